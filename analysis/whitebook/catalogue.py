@@ -1,0 +1,156 @@
+"""From a name or a path to a model or data set whose content is pinned by a hash."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from whitebook import cache, downloads, text
+from whitebook.common import InputError, UnreachableError, log
+from whitebook.pairs import Pairs, read_pairs
+from whitebook.sources import SOURCES
+
+# No code and no pickles; nor the ONNX and other copies of the same weights.
+HUB_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
+HUB_SKIPPED = ["onnx/*", "openvino/*", "coreml/*"]
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model on this machine. Its place is no part of its identity."""
+
+    label: str
+    kind: str
+    revision: str
+    path: Path = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Data:
+    """Sentence pairs, how their text is prepared, and how many are used."""
+
+    label: str
+    revision: str
+    tokenise: bool
+    limit: int | None
+    origin: str = field(compare=False)
+
+    def pairs(self) -> Pairs:
+        return _load(self)
+
+
+@lru_cache(maxsize=32)
+def _load(data: Data) -> Pairs:
+    pairs = read_pairs(data.origin)
+    if data.limit is not None and data.limit < len(pairs):
+        pairs = pairs.take(np.linspace(0, len(pairs) - 1, data.limit).round().astype(int))
+    if data.tokenise:
+        first, second = ([text.tokenise(s) for s in side] for side in (pairs.first, pairs.second))
+        pairs = replace(pairs, first=first, second=second)
+    return pairs
+
+
+def _combined(paths: list[Path]) -> str:
+    digests = [cache.digest(path) for path in paths]
+    return digests[0] if len(paths) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
+
+
+def find_data(name: str, tokenise: bool, limit: int | None = None, download: bool = True) -> Data:
+    """Pin a registered data set or a pairs file."""
+    source = SOURCES.get(name)
+    if source is None or source.kind != "pairs":
+        read_pairs(name)  # a bad file should fail now, not after an hour of training
+        path = Path(name).absolute()
+        return Data(path.name, _combined([path]), tokenise, limit, str(path))
+    if download:
+        downloads.fetch(name)
+    revision = hashlib.sha256("".join(f.checksum for f in source.files).encode()).hexdigest()
+    return Data(name, revision, tokenise and not source.tokenised, limit, name)
+
+
+def is_local(name: str) -> bool:
+    """Whether a model or data set can be used without a download."""
+    source = SOURCES.get(name)
+    if source and source.files:
+        return all(downloads.local_file(name, file) for file in source.files)
+    return Path(name).exists() or _hub_folder(name, download=False) is not None
+
+
+def find_model(name: str, download: bool = True) -> Model:
+    """Pin a registered model, a Hugging Face name or folder, or a word-vector file.
+
+    Without ``download``, a model that is not here gets a placeholder, good only for planning.
+    """
+    name = next((key for key, s in SOURCES.items() if name and s.repository == name), name)
+    source = SOURCES.get(name)
+    if source and source.kind == "pairs":
+        raise InputError(f"{name} is a data set, not a model")
+    if not download and not is_local(name):
+        return Model(name, source.kind if source else "contextual", "not downloaded", Path())
+    if source and source.kind == "static":
+        (path,) = downloads.fetch(name)
+        return Model(name, "static", cache.digest(path), path)
+    path = Path(name).expanduser().absolute()
+    if source is None and path.is_file():
+        label = f"{path.name} (file)" if path.name in SOURCES else path.name
+        return Model(label, "static", cache.digest(path), path)
+    folder = path if source is None and path.is_dir() else _hub_folder(name, download=True)
+    assert folder is not None
+    if not (folder / "config.json").exists() or not any(folder.glob("*.safetensors")):
+        raise InputError(
+            f"{name} needs config.json and .safetensors weights. Weights in other formats are "
+            "pickles, which are never loaded; save the model again with save_pretrained"
+        )
+    if folder.parent.name == "snapshots":
+        return Model(name if folder != path else folder.name, "contextual", folder.name, folder)
+    files = sorted(file for pattern in HUB_FILES for file in folder.rglob(pattern))
+    return Model(name if source else folder.resolve().name, "contextual", _combined(files), folder)
+
+
+def _hub_folder(name: str, download: bool) -> Path | None:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HFValidationError
+
+    source = SOURCES.get(name)
+    repository, revision = (source.repository, source.revision) if source else (name, None)
+    if source and (folder := downloads.supplied(repository.split("/")[1])):
+        return folder
+
+    def snapshot(local: bool) -> Path:
+        return Path(
+            snapshot_download(
+                repository,
+                revision=revision,
+                allow_patterns=HUB_FILES,
+                ignore_patterns=HUB_SKIPPED,
+                local_files_only=local,
+            )
+        )
+
+    unknown = f"{name} is not a file, a folder, a registered model (see `whitebook data list`)"
+    try:
+        folder = snapshot(local=True)
+        if any(folder.glob("*.safetensors")):
+            return folder
+    except HFValidationError as error:
+        raise InputError(f"{unknown} or a Hugging Face name") from error
+    except FileNotFoundError:
+        pass
+    if not download:
+        return None
+    if Path(name).suffix.lower() in {".txt", ".vec", ".bin", ".gz", ".bz2", ".xz", ".zip", ".npy"}:
+        raise InputError(f"{name}: no such file")
+    try:
+        log.info("downloading %s", repository)
+        return snapshot(local=downloads.offline())
+    except Exception as error:  # the hub's errors share no base but this
+        # A refusal is reported as a connection error, with the real answer as its cause.
+        cause = str(error.__cause__ or error).strip().splitlines()[0][:200]
+        if source is None:
+            raise InputError(f"{unknown}, or a model that huggingface.co gave ({cause})") from error
+        raise UnreachableError(
+            f"{name}: could not download {repository} from huggingface.co ({cause}). "
+            f"{downloads.how_to_supply(name)}"
+        ) from error

@@ -1,0 +1,191 @@
+"""Reading word-vector tables: word2vec text and binary, GloVe, fastText ``.vec``, and spaCy's."""
+
+import json
+import lzma
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from whitebook.common import Array, InputError, progress
+from whitebook.downloads import open_bytes
+from whitebook.whitening import MAX_DIMENSIONS
+
+MAX_LINE_BYTES = 1 << 20
+MAX_TABLE_BYTES = 32 << 30
+BLOCK_ROWS = 4096
+IMPOSTORS = {
+    b"<!doctype": "an HTML page, probably from a failed download",
+    b"<html": "an HTML page, probably from a failed download",
+    b"<?xml": "an XML page, probably from a failed download",
+    b"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
+    b"\x93numpy": "a .npy array, which has no words",
+    b"\x80": "a pickle, which is never loaded; save it in word2vec format",
+    b"\x1f\x8b": "gzip data; give it a name that ends in .gz",
+    b"\xba\x16o/": "a fastText .bin model; use its .vec file",
+    b"\xff\xfe": "UTF-16 text; save it as UTF-8",
+}
+Block = tuple[list[bytes], Array]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Vectors in rank order, and each word's row. Several words may share a row."""
+
+    vectors: Array
+    rows: dict[str, int]
+    duplicates: int = 0
+
+    def ordered(self, order: Array) -> "Table":
+        """The same table with its rows in another order."""
+        moved = np.argsort(order)
+        rows = {word: int(moved[row]) for word, row in self.rows.items()}
+        return Table(self.vectors[order], rows, self.duplicates)
+
+
+def read_table(path: Path, member: str = "") -> Table:
+    """Read a word-vector file, compressed or not. Of a repeated word, the first row is kept."""
+    rows: dict[str, int] = {}
+    values, seen = bytearray(), 0
+    try:
+        with open_bytes(path, member) as stream:
+            promised, width, blocks = _open(stream)
+            for words, block in progress(blocks, f"reading {path.name}"):
+                if not (finite := np.isfinite(block).all(axis=1)).all():
+                    raise ValueError(f"vector {seen + finite.argmin() + 1} holds NaN or infinity")
+                new = []
+                for index, raw in enumerate(words):
+                    # The word2vec tool cuts long words in the middle of a character.
+                    if (word := raw.decode("utf-8", "backslashreplace")) not in rows:
+                        rows[word] = len(rows)
+                        new.append(index)
+                values += block[new].tobytes()
+                seen += len(words)
+                _check_size(seen, width)
+        if promised is not None and seen != promised:
+            cause = "it is cut off" if seen < promised else "its header is wrong"
+            raise ValueError(f"{cause}: the header promises {promised} vectors, it has {seen}")
+    except EOFError as error:
+        raise InputError(f"{path}: it is cut off ({error})") from error
+    except (ValueError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: {error}") from error
+    return Table(np.frombuffer(values, np.float32).reshape(-1, width), rows, seen - len(rows))
+
+
+def _check_size(count: int, width: int) -> None:
+    if width > MAX_DIMENSIONS:
+        raise ValueError(f"{width} dimensions is past the limit of {MAX_DIMENSIONS}")
+    if count * width * 4 > MAX_TABLE_BYTES:
+        raise ValueError(f"{count} x {width} is past the limit of {MAX_TABLE_BYTES >> 30} GiB")
+
+
+def _numbers_at_end(line: bytes) -> int:
+    count = 0
+    for field in line.split()[:0:-1]:
+        try:
+            float(field)
+        except ValueError:
+            break
+        count += 1
+    return count
+
+
+def _line(stream: IO[bytes]) -> bytes:
+    if len(line := stream.readline(MAX_LINE_BYTES + 1)) > MAX_LINE_BYTES:
+        raise ValueError(f"a line is longer than the limit of {MAX_LINE_BYTES} bytes")
+    return line
+
+
+def _open(stream: IO[bytes]) -> tuple[int | None, int, Iterator[Block]]:
+    """The number of vectors that the header promises, if there is one; the width; the rows."""
+    first = _line(stream).removeprefix(b"\xef\xbb\xbf")
+    while first.isspace():
+        first = _line(stream)
+    for start, what in IMPOSTORS.items():
+        if first.lstrip().lower().startswith(start):
+            raise ValueError(f"this is {what}")
+    fields = first.split()
+    if len(fields) != 2 or not all(field.isdigit() for field in fields):
+        if not (width := _numbers_at_end(first)):
+            raise ValueError("it does not start with a header, or with a word and its numbers")
+        _check_size(1, width)
+        return None, width, _text(first, stream, width, 1)
+    count, width = map(int, fields)
+    _check_size(count, width)
+    if not count or not width:
+        raise ValueError("its header says that it is empty")
+    second = stream.readline(MAX_LINE_BYTES)
+    if _numbers_at_end(second) >= min(width, 3):
+        return count, width, _text(second, stream, width, 2)
+    return count, width, _binary(second, stream, width)
+
+
+def _text(first: bytes, stream: IO[bytes], width: int, start: int) -> Iterator[Block]:
+    lines = enumerate(chain([first], iter(lambda: _line(stream), b"")), start)
+    while batch := list(islice(lines, BLOCK_ROWS)):
+        words, numbers, places = [], [], []
+        for place, line in batch:
+            if not (line := line.rstrip().replace(b"\t", b" ")):
+                continue
+            word, _, rest = line.partition(b" ")
+            if rest.count(b" ") != width - 1:
+                if (found := _numbers_at_end(line)) != width:
+                    raise ValueError(
+                        f"line {place} has {found} numbers, not {width}: it is cut off or damaged"
+                    )
+                word, *fields = line.rsplit(None, width)  # the word holds spaces
+                rest = b" ".join(fields)
+            words.append(word)
+            numbers.append(rest.decode("latin-1"))
+            places.append(place)
+        if not words:
+            continue
+        try:
+            yield words, np.loadtxt(numbers, np.float32, comments=None, delimiter=" ", ndmin=2)
+        except ValueError as error:
+            rows = zip(places, numbers, strict=True)
+            bad = (n for n, row in rows if _numbers_at_end(b"w " + row.encode()) != width)
+            raise ValueError(f"line {next(bad, places[0])} has text among its numbers") from error
+
+
+def _binary(buffer: bytes, stream: IO[bytes], width: int) -> Iterator[Block]:
+    size = 4 * width
+    while True:
+        more = stream.read(BLOCK_ROWS * 1024)
+        buffer += more
+        words, rows, at = [], [], 0
+        while 0 <= (space := buffer.find(b" ", at)) < len(buffer) - size:
+            words.append(buffer[at:space].lstrip(b"\n"))
+            at = space + 1 + size
+            rows.append(buffer[space + 1 : at])
+        if any(b"\n" in word for word in words):
+            raise ValueError(f"its rows are neither text nor binary vectors of {width} numbers")
+        yield words, np.frombuffer(b"".join(rows), "<f4").reshape(-1, width)
+        buffer = buffer[at:]
+        if len(buffer) > MAX_LINE_BYTES:
+            raise ValueError(f"a word is longer than the limit of {MAX_LINE_BYTES} bytes")
+        if not more:
+            if buffer.strip():
+                raise ValueError("it is cut off in the middle of a vector")
+            return
+
+
+def read_spacy(path: Path, members: tuple[str, ...]) -> Table:
+    """Read the vectors of a spaCy package, with rows in the order of their first key."""
+    import srsly
+    from spacy.strings import StringStore
+
+    with open_bytes(path, members[0]) as stream:
+        vectors = np.load(stream)
+    with open_bytes(path, members[1]) as stream:
+        key_to_row = srsly.msgpack_loads(stream.read())
+    with open_bytes(path, members[2]) as stream:
+        strings = StringStore(json.load(stream))
+    rows = {strings[key]: row for key, row in key_to_row.items()}
+    order = dict.fromkeys(chain(rows.values(), range(len(vectors))))
+    return Table(vectors, rows).ordered(np.array(list(order)))

@@ -1,0 +1,188 @@
+"""Whitening as linear algebra. Rows are vectors, so a transform is ``(X - mean) @ matrix``."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from whitebook.common import Array, InputError
+
+METHODS = ("zca", "pca", "cholesky", "zca-cor", "pca-cor")
+MAX_DIMENSIONS = 32_768
+# A direction with less than this share of the largest variance holds only float32 rounding.
+RANK_THRESHOLD = 1e-10
+CHUNK_VALUES = 1 << 21
+
+
+class WhiteningWarning(UserWarning):
+    """The fit succeeded, but the data could not support all that was asked."""
+
+
+def as_matrix(vectors: ArrayLike) -> Array:
+    """Check that ``vectors`` is a real (n, d) array, without copying it."""
+    X = np.asarray(vectors)
+    if X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "fiub":
+        raise InputError(f"expected numbers with one vector a row, got {X.dtype} {X.shape}")
+    if X.shape[1] > MAX_DIMENSIONS:
+        raise InputError(f"{X.shape[1]} dimensions is past the limit of {MAX_DIMENSIONS}")
+    return X
+
+
+def chunks(X: Array) -> Iterator[tuple[slice, Array]]:
+    """Yield finite float64 copies of a few rows at a time, so ``X`` may be a mapped file."""
+    size = max(CHUNK_VALUES // X.shape[1], 1024)
+    for start in range(0, len(X), size):
+        rows = slice(start, start + size)
+        chunk = X[rows].astype(np.float64)
+        if not np.isfinite(chunk.sum()):
+            row = start + int(np.argmin(np.isfinite(chunk).all(axis=1)))
+            raise InputError(f"row {row} (counting from 0) holds NaN or infinity")
+        yield rows, chunk
+
+
+@dataclass(frozen=True)
+class Moments:
+    """All that whitening needs to know of a set of vectors."""
+
+    count: int
+    weight: float
+    mean: Array
+    scatter: Array  # sum of outer products about the mean: the paper's Eq. 2
+
+    @classmethod
+    def of(cls, vectors: ArrayLike, weights: ArrayLike | None = None) -> "Moments":
+        """Accumulate (n, d) vectors in float64. A weight of 2 counts as a repeated row."""
+        X = as_matrix(vectors)
+        w = None if weights is None else np.asarray(weights, dtype=np.float64)
+        if w is not None and (w.shape != (len(X),) or not np.isfinite(w).all() or w.min() < 0):
+            raise InputError(f"sample_weight must be {len(X)} finite, non-negative numbers")
+        total = cls(0, 0.0, np.zeros(X.shape[1]), np.zeros((X.shape[1],) * 2))
+        for rows, chunk in chunks(X):
+            if w is not None and not w[rows].any():
+                continue
+            # Subtracting a row first makes a constant column exactly zero, not rounding noise.
+            origin = chunk[0 if w is None else w[rows].argmax()].copy()
+            chunk -= origin
+            offset = np.average(chunk, axis=0, weights=None if w is None else w[rows])
+            chunk -= offset
+            count, weight = len(chunk), float(len(chunk))
+            if w is not None:
+                chunk *= np.sqrt(w[rows, None])
+                count, weight = int(np.count_nonzero(w[rows])), float(w[rows].sum())
+            total += cls(count, weight, origin + offset, chunk.T @ chunk)
+        return total
+
+    def __add__(self, other: "Moments") -> "Moments":
+        if not self.count:
+            return other
+        weight, gap = self.weight + other.weight, other.mean - self.mean
+        between = np.outer(gap, gap * (self.weight * other.weight / weight))
+        mean = self.mean + gap * (other.weight / weight)
+        return Moments(
+            self.count + other.count, weight, mean, self.scatter + other.scatter + between
+        )
+
+    @property
+    def covariance(self) -> Array:
+        """Divides by N - 1; by N where the weights are too small to be counts (mean below 1)."""
+        if self.count < 2:
+            raise InputError(
+                f"a covariance needs at least 2 vectors with non-zero weight, "
+                f"got {self.count} sample"
+            )
+        return self.scatter / (self.weight - (self.weight >= self.count * (1 - 1e-9)))
+
+
+@dataclass(frozen=True)
+class Transform:
+    """The affine map ``(X - mean) @ matrix``, with ``matrix`` of shape (d, k)."""
+
+    mean: Array
+    matrix: Array
+    dropped: int = 0  # directions that had no variance to scale
+
+    def __call__(self, vectors: ArrayLike, out: Array | None = None) -> Array:
+        """Transform (n, d) vectors in float64, into ``out`` if it is given."""
+        X = as_matrix(vectors)
+        if X.shape[1] != len(self.mean):
+            raise InputError(
+                f"these vectors have {X.shape[1]} dimensions, "
+                f"but the transform was fitted on {len(self.mean)}"
+            )
+        if out is None:
+            out = np.empty((len(X), self.matrix.shape[1]))
+        for rows, chunk in chunks(X):
+            chunk -= self.mean
+            out[rows] = chunk @ self.matrix
+        return out
+
+
+def eigen(symmetric: Array) -> tuple[Array, Array]:
+    """Eigenvalues, largest first, and eigenvectors as columns with a positive diagonal."""
+    values, vectors = np.linalg.eigh(symmetric)
+    values, vectors = np.maximum(values[::-1], 0), vectors[:, ::-1]
+    return values, vectors * np.where(np.diag(vectors) < 0, -1, 1)
+
+
+def rank(eigenvalues: Array) -> int:
+    """How many directions have variance enough to scale."""
+    return int(np.count_nonzero(eigenvalues > RANK_THRESHOLD * eigenvalues.max()))
+
+
+def whitener(
+    moments: Moments, method: str = "pca", n_components: int | None = None, shrinkage: float = 0.0
+) -> Transform:
+    """Fit one of the five whitenings of Kessy et al. (2018); ``pca`` is the paper's Eq. 1.
+
+    A direction with no variance maps to zero. ``n_components`` keeps the first columns of the
+    output. ``shrinkage`` first mixes the covariance with a sphere of the same total variance.
+    """
+    d = len(moments.mean)
+    if method not in METHODS:
+        raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
+    k = d if n_components is None else n_components
+    if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= k <= d:
+        raise InputError(f"the number of components must be a whole number from 1 to {d}, got {k}")
+    if not 0 <= shrinkage <= 1:
+        raise InputError(f"shrinkage must be from 0 to 1, got {shrinkage}")
+
+    covariance = moments.covariance
+    covariance = (1 - shrinkage) * covariance + shrinkage * np.trace(covariance) / d * np.eye(d)
+    scale = np.ones(d)
+    if method.endswith("-cor"):
+        deviation = np.sqrt(np.diag(covariance))
+        scale = np.divide(1, deviation, out=np.zeros(d), where=deviation > 0)
+    values, vectors = eigen(covariance * np.outer(scale, scale))
+    kept = rank(values)
+    if not kept:
+        raise InputError("all the vectors are the same, so there is nothing to whiten")
+    matrix = np.zeros((d, d))
+    matrix[:, :kept] = vectors[:, :kept] / np.sqrt(values[:kept])
+    if method.startswith("zca"):
+        matrix = matrix @ vectors.T
+    elif method == "cholesky":
+        # QR gives the L with L L' = W W' without inverting anything, so also at low rank.
+        lower = np.linalg.qr(matrix.T, mode="r").T
+        matrix = lower * np.where(np.diag(lower) < 0, -1, 1)
+
+    if moments.count <= d + 1 and k >= moments.count - 1 and not shrinkage:
+        warnings.warn(
+            f"whitening {moments.count} vectors in {d} dimensions makes them all equidistant, so "
+            "their cosines are noise. Keep fewer components, use shrinkage, or fit on a larger "
+            f"corpus. Directions dropped for having no variance: {d - kept}",
+            WhiteningWarning,
+            stacklevel=2,
+        )
+    return Transform(moments.mean, (scale[:, None] * matrix)[:, :k], d - kept)
+
+
+def mahalanobis(points: ArrayLike, X: ArrayLike) -> Array:
+    """Distance of each point from the mean of ``X``, in units of the spread of ``X``.
+
+    ``points`` is (m, d), giving m distances, or (d,), giving one. ``X`` is (n, d). This is the
+    Euclidean length after whitening; directions in which ``X`` does not vary are ignored.
+    """
+    distances = np.linalg.norm(whitener(Moments.of(X))(np.atleast_2d(points)), axis=1)
+    return distances[0] if np.ndim(points) == 1 else distances

@@ -1,0 +1,83 @@
+"""Tiny models and data. They test the code; no result in the book comes from them."""
+
+import numpy as np
+import pytest
+
+WORDS = [a + b + c for a in "bdfgklmn" for b in "aeiou" for c in "dgmnprst"]
+
+
+@pytest.fixture(autouse=True)
+def isolated(request, tmp_path, monkeypatch):
+    """Each test has its own cache and no network, unless it is marked as using real models."""
+    monkeypatch.setenv("WHITEBOOK_DEVICE", "cpu")
+    if not request.node.get_closest_marker("real"):
+        monkeypatch.setenv("WHITEBOOK_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+        monkeypatch.delenv("WHITEBOOK_DATA", raising=False)
+
+
+def write_vectors(path, words, vectors):
+    lines = (" ".join([w, *map(str, v)]) for w, v in zip(words, vectors, strict=True))
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+def write_pairs(path, n, seed):
+    """Pairs whose score is the share of words that they have in common, in STS-B's layout."""
+    rng = np.random.default_rng(seed)
+    lines = []
+    for i in range(n):
+        pool = WORDS[: rng.integers(20, len(WORDS))]
+        first = rng.choice(pool, rng.integers(3, 12))
+        kept = rng.random(len(first)) < rng.random()
+        second = np.where(kept, first, rng.choice(pool, len(first)))
+        cells = ["main", f"part{i % 2}", "2014", i, 5 * kept.mean(), *map(" ".join, (first, second))]
+        lines.append("\t".join(map(str, cells)))
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def write_transformer(folder, kind):
+    import tokenizers
+    import torch
+    import transformers
+
+    vocabulary = {w: i for i, w in enumerate(["[CLS]", "[PAD]", "[SEP]", "[UNK]", *WORDS])}
+    core = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "[UNK]"))
+    core.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    special = {"unk_token": "[UNK]", "eos_token": "[SEP]"}
+    if kind != "gpt2":
+        special |= {"cls_token": "[CLS]", "pad_token": "[PAD]"}
+        core.post_processor = tokenizers.processors.TemplateProcessing(
+            "[CLS] $A [SEP]", special_tokens=[("[CLS]", 0), ("[SEP]", 2)]
+        )
+    transformers.PreTrainedTokenizerFast(tokenizer_object=core, **special).save_pretrained(folder)
+    config = transformers.AutoConfig.for_model(
+        kind,
+        vocab_size=len(vocabulary),
+        hidden_size=16,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=32,
+        hidden_dim=32,
+        max_position_embeddings=40,
+        pad_token_id=1,
+        initializer_range=0.3,
+    )
+    torch.manual_seed(0)
+    transformers.AutoModel.from_config(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """A folder with ``vectors.txt``, four kinds of transformer, and four pairs files."""
+    folder = tmp_path_factory.mktemp("tiny")
+    vectors = np.random.default_rng(0).normal(size=(len(WORDS), 12)).astype(np.float32)
+    vectors[:, 0] += 8 - 2 * np.log(np.arange(1, len(WORDS) + 1))  # a frequency direction
+    write_vectors(folder / "vectors.txt", WORDS, vectors)
+    for seed, name in enumerate(["train", "dev", "test", "curves"]):
+        write_pairs(folder / f"{name}.tsv", 120, seed)
+    for kind in ("bert", "distilbert", "roberta", "gpt2"):
+        write_transformer(folder / f"tiny-{kind}", kind)
+    return folder

@@ -1,0 +1,141 @@
+"""The fast trainers against naive ones: autograd, a two-class discriminator, dense Adam."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import cross_entropy, mse_loss
+
+from conftest import WORDS
+from whitebook import rfd_contextual
+from whitebook.contextual import Contextual
+from whitebook.encoders import Static
+from whitebook.pairs import read_pairs
+from whitebook.rfd import Setting
+from whitebook.vectors import Table
+
+
+class NaiveGame:
+    def __init__(self, setting, width, popular_share):
+        self.setting, self.share = setting, popular_share
+        self.linear = torch.nn.Linear(width, 2)
+        start = setting.random("discriminator").uniform(-0.1, 0.1, (2, width))
+        self.linear.load_state_dict({"weight": torch.tensor(start), "bias": torch.zeros(2)})
+        self.sgd = torch.optim.SGD(self.linear.parameters(), 0.02, weight_decay=1.2e-6)
+
+    def entropy(self, vectors, labels):
+        logits = self.linear(vectors)
+        if self.setting.recipe == "authors":
+            return cross_entropy(logits, labels, torch.tensor([self.share, 1 - self.share]).float())
+        classes = [cross_entropy(logits[labels == c], labels[labels == c]) for c in labels.unique()]
+        return sum(classes) / len(classes)
+
+    def loss(self, vectors, targets, labels, counted):
+        self.sgd.zero_grad()
+        self.entropy(vectors.detach()[counted], labels[counted]).backward()
+        self.sgd.step()
+        adversary = self.entropy(vectors[counted], labels[counted])
+        return mse_loss(vectors, targets) - self.setting.strength * adversary
+
+
+def dense_static(vectors, setting, epochs):
+    targets = torch.tensor(vectors)
+    start = targets.clone()
+    if setting.recipe == "authors":
+        start = torch.tensor(setting.random("start").standard_normal(vectors.shape, np.float32))
+        start *= 0.01
+    table = torch.nn.Parameter(start)
+    labels = (torch.arange(len(vectors)) < len(vectors) // 10).long()
+    game = NaiveGame(setting, vectors.shape[1], 0.1)
+    adam = torch.optim.Adam([table], setting.rate)
+    for epoch in range(epochs):
+        for rows in torch.tensor(setting.order(len(vectors), epoch)).split(setting.batch):
+            adam.zero_grad()
+            game.loss(table[rows], targets[rows], labels[rows], slice(None)).backward()
+            adam.step()
+    return table.detach().numpy()
+
+
+def static(size, width=24):
+    vectors = np.random.default_rng(1).normal(0, 0.4, (size, width)).astype(np.float32)
+    vectors[: size // 10, 0] += 2
+    return Static(Table(vectors, {}))
+
+
+def train(encoder, setting, epochs, corpus=()):
+    size = len(encoder.tokenizer) if corpus else len(encoder.vectors)
+    trainer = encoder.trainer(setting, np.arange(1, size + 1), corpus, encoder.targets(corpus))
+    return trainer, [trainer.epoch(number) for number in range(epochs)]
+
+
+@pytest.mark.parametrize("recipe", ["authors", "equations"])
+@pytest.mark.parametrize(("size", "batch"), [(1000, 128), (4010, 16)])  # drift cut short, and not
+@pytest.mark.parametrize("strength", [0.1, 1e-4])  # the second brings gradients near Adam's epsilon
+def test_static_matches_dense_adam_with_the_adversary_on(recipe, size, batch, strength):
+    encoder, setting = static(size), Setting(recipe, strength, 0.005, batch=batch)
+    original = encoder.vectors.copy()
+    expected = dense_static(original, setting, 3)
+    train(encoder, setting, 3)
+    moved = np.linalg.norm(expected - (original if recipe == "equations" else 0))
+    assert np.linalg.norm(encoder.vectors - expected) < 1e-3 * moved
+
+
+def test_static_adversary_shrinks_the_frequency_gap_and_shuffled_labels_do_not():
+    def gap(setting):
+        encoder = static(2000)
+        train(encoder, setting, 10)
+        return encoder.vectors[:200, 0].mean() - encoder.vectors[200:, 0].mean()
+
+    setting = Setting("equations", 0.3, 0.01)
+    assert gap(setting) < 1.5
+    assert gap(replace(setting, shuffled_labels=True)) > 1.9
+
+
+@pytest.mark.parametrize("kind", ["bert", "distilbert", "roberta"])
+@pytest.mark.parametrize("recipe", ["authors", "equations"])
+def test_contextual_matches_padded_training(tiny, kind, recipe, monkeypatch):
+    monkeypatch.setattr(rfd_contextual, "AUTHORS_LAST_POPULAR_ID", 40)
+    corpus = read_pairs(tiny / "train.tsv").first[:48]
+    encoder, setting = Contextual(tiny / f"tiny-{kind}"), Setting(recipe, 0.1, 1e-3, batch=16)
+    frozen, model = copy.deepcopy(encoder.model), copy.deepcopy(encoder.model)
+
+    def states(network, batch):
+        hidden = network(**batch, output_hidden_states=True).hidden_states
+        real = batch["attention_mask"].bool()
+        return torch.cat([hidden[1][real], hidden[-1][real]])
+
+    size = len(WORDS) + 4
+    last, skipped = (40, [0, 101, 102]) if recipe == "authors" else (size // 10 - 1, [0, 1, 2, 3])
+    game, adam = NaiveGame(setting, 16, (last + 1) / size), torch.optim.Adam(model.parameters())
+    for epoch in range(2):
+        for rows in setting.order(48, epoch).reshape(3, 16):
+            batch = encoder.tokenizer([corpus[i] for i in rows], padding=True, return_tensors="pt")
+            ids = batch["input_ids"][batch["attention_mask"].bool()].repeat(2)
+            counted = ~torch.isin(ids, torch.tensor(skipped))
+            targets = states(frozen, batch).detach()
+            adam.zero_grad()
+            game.loss(states(model, batch), targets, (ids <= last).long(), counted).backward()
+            adam.step()
+
+    train(encoder, setting, 2, corpus)
+    with torch.no_grad():
+        before, expected, found = (states(m, batch) for m in (frozen, model, encoder.model))
+    assert (found - expected).norm() < 1e-3 * (expected - before).norm()
+
+
+@pytest.mark.parametrize("kind", ["static", "contextual"])
+def test_restored_training_ends_where_unbroken_training_does(tiny, kind):
+    def fresh():
+        return static(1000) if kind == "static" else Contextual(tiny / "tiny-bert")
+
+    corpus = () if kind == "static" else read_pairs(tiny / "train.tsv").first
+    setting = Setting("equations", 0.1, 0.005, batch=32)
+    unbroken, resumed = fresh(), fresh()
+    train(unbroken, setting, 3, corpus)
+    trainer, _ = train(resumed, setting, 0, corpus)
+    trainer.restore(train(fresh(), setting, 2, corpus)[0].state())
+    trainer.epoch(2)
+    for name, weights in unbroken.weights().items():
+        np.testing.assert_array_equal(resumed.weights()[name], weights)
