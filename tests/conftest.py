@@ -31,7 +31,14 @@ def write_pairs(path, n, seed):
         first = rng.choice(pool, rng.integers(3, 12))
         kept = rng.random(len(first)) < rng.random()
         second = np.where(kept, first, rng.choice(pool, len(first)))
-        cells = ["main", f"part{i % 2}", "2014", i, 5 * kept.mean(), *map(" ".join, (first, second))]
+        cells = [
+            "main",
+            f"part{i % 2}",
+            "2014",
+            i,
+            5 * kept.mean(),
+            *map(" ".join, (first, second)),
+        ]
         lines.append("\t".join(map(str, cells)))
     path.write_text("\n".join(lines) + "\n")
     return path

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from conftest import WORDS
 from torch.nn.functional import cross_entropy, mse_loss
 
-from conftest import WORDS
 from whitebook import rfd_contextual
 from whitebook.contextual import Contextual
 from whitebook.encoders import Static

@@ -1,6 +1,7 @@
 """From a name or a path to a model or data set whose content is pinned by a hash."""
 
 import hashlib
+import json
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -8,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from whitebook import cache, downloads, text
-from whitebook.common import InputError, UnreachableError, log
-from whitebook.pairs import Pairs, read_pairs
+from whitebook.common import Array, InputError, UnreachableError, log
+from whitebook.pairs import Columns, Pairs, read_pairs
 from whitebook.sources import SOURCES
 
 # No code and no pickles; nor the ONNX and other copies of the same weights.
@@ -36,16 +37,23 @@ class Data:
     tokenise: bool
     limit: int | None
     origin: str = field(compare=False)
+    columns: Columns | None = field(default=None, compare=False)  # these two are in the revision
+    encoding: str = field(default="utf-8-sig", compare=False)
 
     def pairs(self) -> Pairs:
         return _load(self)
 
+    def positions(self) -> Array:
+        """Which of the data set's pairs are used: all, or ``limit`` evenly spaced ones."""
+        size = len(_load(replace(self, tokenise=False, limit=None)))
+        return np.linspace(0, size - 1, min(self.limit or size, size)).round().astype(int)
+
 
 @lru_cache(maxsize=32)
 def _load(data: Data) -> Pairs:
-    pairs = read_pairs(data.origin)
-    if data.limit is not None and data.limit < len(pairs):
-        pairs = pairs.take(np.linspace(0, len(pairs) - 1, data.limit).round().astype(int))
+    pairs = read_pairs(data.origin, columns=data.columns, encoding=data.encoding)
+    if data.limit is not None:
+        pairs = pairs.take(data.positions())
     if data.tokenise:
         first, second = ([text.tokenise(s) for s in side] for side in (pairs.first, pairs.second))
         pairs = replace(pairs, first=first, second=second)
@@ -53,17 +61,25 @@ def _load(data: Data) -> Pairs:
 
 
 def _combined(paths: list[Path]) -> str:
-    digests = [cache.digest(path) for path in paths]
-    return digests[0] if len(paths) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
+    return hashlib.sha256("".join(map(cache.digest, paths)).encode()).hexdigest()
 
 
-def find_data(name: str, tokenise: bool, limit: int | None = None, download: bool = True) -> Data:
+def find_data(
+    name: str,
+    tokenise: bool,
+    limit: int | None = None,
+    download: bool = True,
+    columns: Columns | None = None,
+    encoding: str = "utf-8-sig",
+) -> Data:
     """Pin a registered data set or a pairs file."""
     source = SOURCES.get(name)
     if source is None or source.kind != "pairs":
-        read_pairs(name)  # a bad file should fail now, not after an hour of training
-        path = Path(name).absolute()
-        return Data(path.name, _combined([path]), tokenise, limit, str(path))
+        pairs, path = read_pairs(name, columns=columns, encoding=encoding), Path(name).absolute()
+        # Hashing what was read, not the bytes, covers the columns and the encoding too.
+        content = json.dumps([pairs.sentences, pairs.scores.tolist(), pairs.subsets, pairs.skipped])
+        revision = hashlib.sha256(content.encode()).hexdigest()
+        return Data(path.name, revision, tokenise, limit, str(path), columns, encoding)
     if download:
         downloads.fetch(name)
     revision = hashlib.sha256("".join(f.checksum for f in source.files).encode()).hexdigest()

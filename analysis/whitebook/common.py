@@ -1,4 +1,4 @@
-"""What every layer shares: the array type, errors, the log, progress bars and safe writing."""
+"""Shared by every layer: array types, errors, the log, resources, progress and safe writing."""
 
 import logging
 import os
@@ -19,6 +19,10 @@ T = TypeVar("T")
 
 log = logging.getLogger("whitebook")
 
+# Notebooks, profiles and pages: inside an installed package, or at the top of a checkout.
+PACKAGE = Path(__file__).parent
+RESOURCES = PACKAGE / "resources" if (PACKAGE / "resources").is_dir() else PACKAGE.parents[1]
+
 
 class InputError(ValueError):
     """The user can mend this. The command prints the message and exits with 2."""
@@ -26,6 +30,10 @@ class InputError(ValueError):
 
 class UnreachableError(InputError):
     """A download failed, so a stand-in may take the source's place."""
+
+
+class BuildError(RuntimeError):
+    """A chapter or the book failed to build. The command exits with 1."""
 
 
 def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterable[T]:

@@ -52,7 +52,9 @@ class Contextual:
 
     def tokenise(self, sentences: Sequence[str], limit: int = 0) -> list[list[int]]:
         """Token ids of each sentence, cut to the model's limit; never an empty list."""
-        found = self.tokenizer(list(sentences), truncation=True, max_length=limit or self.max_tokens)
+        found = self.tokenizer(
+            list(sentences), truncation=True, max_length=limit or self.max_tokens
+        )
         return [ids or [self.tokenizer.eos_token_id or 0] for ids in found["input_ids"]]
 
     def states(self, sentences: Sequence[list[int]]) -> torch.Tensor:

@@ -20,7 +20,11 @@ from whitebook import cache
 from whitebook.common import InputError, T, UnreachableError, log, replacing
 from whitebook.sources import SOURCES, File
 
-DECOMPRESSORS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+DECOMPRESSORS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
 
 
 def offline() -> bool:

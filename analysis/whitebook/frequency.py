@@ -9,6 +9,11 @@ from whitebook.whitening import Moments, eigen, rank
 FOLDS = 5
 
 
+def popular(ranks: Array, percent: float) -> Array:
+    """Which of a whole vocabulary's ranks are in its most frequent ``percent``."""
+    return np.asarray(ranks <= len(ranks) * percent / 100)
+
+
 def probe(words: Array, popular: Array, seed: int = 0) -> Array:
     """Score each word type by a fresh least-squares probe that was fitted without it.
 

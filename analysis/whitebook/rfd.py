@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from whitebook import frequency
 from whitebook.common import Array, Arrays
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Setting:
 
     def popular(self, ranks: Array) -> Array:
         """Which word ids are in the top t percent."""
-        return np.asarray(ranks <= len(ranks) * self.popular_percent / 100)
+        return frequency.popular(ranks, self.popular_percent)
 
     def labels(self, popular: Array) -> Array:
         """What the discriminator is told of each word id."""

@@ -67,7 +67,13 @@ class StaticTrainer:
         self.game = Game(setting, self.targets)
 
     def _coast(
-        self, table: torch.Tensor, m: torch.Tensor, v: torch.Tensor, step: int, first: int, last: int
+        self,
+        table: torch.Tensor,
+        m: torch.Tensor,
+        v: torch.Tensor,
+        step: int,
+        first: int,
+        last: int,
     ) -> None:
         root = v.sqrt()
         for size, epsilon in drift(step, first, min(last, HORIZON)):

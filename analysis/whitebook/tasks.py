@@ -230,9 +230,9 @@ def score_chosen(bench: Bench, variant: Variant, trials: list[Task], tests: list
         record: dict[str, list[Array]] = {}
         (encoder,) = _train(bench, setting, (epoch,), record)
         result = {k: np.array(v) if k == "losses" else v[0] for k, v in record.items()}
-    for data in tests:
+    for number, data in enumerate(tests):
         predicted = _predict(encoder, encoder.encode(data.pairs().sentences))
-        result |= {f"{name} on {data.label}": value for name, value in predicted.items()}
+        result |= {f"{name} on {number}": value for name, value in predicted.items()}
     for other in trials:
         if other.key != trial.key:
             cache.discard(f"{other.key}-weights")

@@ -75,8 +75,8 @@ class Moments:
         return total
 
     def __add__(self, other: "Moments") -> "Moments":
-        if not self.count:
-            return other
+        if not self.count or not other.count:
+            return self if self.count else other
         weight, gap = self.weight + other.weight, other.mean - self.mean
         between = np.outer(gap, gap * (self.weight * other.weight / weight))
         mean = self.mean + gap * (other.weight / weight)
@@ -131,13 +131,19 @@ def rank(eigenvalues: Array) -> int:
     return int(np.count_nonzero(eigenvalues > RANK_THRESHOLD * eigenvalues.max()))
 
 
+def shrink(covariance: Array, amount: float) -> Array:
+    """Mix a covariance with a sphere of the same total variance."""
+    d = len(covariance)
+    return np.asarray((1 - amount) * covariance + amount * np.trace(covariance) / d * np.eye(d))
+
+
 def whitener(
     moments: Moments, method: str = "pca", n_components: int | None = None, shrinkage: float = 0.0
 ) -> Transform:
     """Fit one of the five whitenings of Kessy et al. (2018); ``pca`` is the paper's Eq. 1.
 
     A direction with no variance maps to zero. ``n_components`` keeps the first columns of the
-    output. ``shrinkage`` first mixes the covariance with a sphere of the same total variance.
+    output. ``shrinkage`` is applied to the covariance first.
     """
     d = len(moments.mean)
     if method not in METHODS:
@@ -148,8 +154,7 @@ def whitener(
     if not 0 <= shrinkage <= 1:
         raise InputError(f"shrinkage must be from 0 to 1, got {shrinkage}")
 
-    covariance = moments.covariance
-    covariance = (1 - shrinkage) * covariance + shrinkage * np.trace(covariance) / d * np.eye(d)
+    covariance = shrink(moments.covariance, shrinkage)
     scale = np.ones(d)
     if method.endswith("-cor"):
         deviation = np.sqrt(np.diag(covariance))
@@ -186,3 +191,16 @@ def mahalanobis(points: ArrayLike, X: ArrayLike) -> Array:
     """
     distances = np.linalg.norm(whitener(Moments.of(X))(np.atleast_2d(points)), axis=1)
     return distances[0] if np.ndim(points) == 1 else distances
+
+
+def objectives(X: ArrayLike, method: str) -> dict[str, float]:
+    """What each whitening maximises, from the cross-covariance Phi and cross-correlation Psi."""
+    moments = Moments.of(X)
+    phi = whitener(moments, method).matrix.T @ moments.covariance
+    psi = phi / np.sqrt(np.diag(moments.covariance))
+    return {
+        "trace Phi": float(np.trace(phi)),
+        "trace Psi": float(np.trace(psi)),
+        "compression Phi": float(np.square(phi).sum(axis=1).max()),
+        "compression Psi": float(np.square(psi).sum(axis=1).max()),
+    }

@@ -1,0 +1,24 @@
+title: What Whitening Removes
+author: the whitebook authors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [_build, .venv, "**.ipynb_checkpoints", analysis, notebooks, tests]
+
+execute:
+  execute_notebooks: "off" # papermill has executed the chapters
+
+bibtex_bibfiles: [book/references.bib]
+
+parse:
+  # Without linkify and substitution, which would act on names and sentences that users supply.
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+sphinx:
+  config:
+    bibtex_reference_style: author_year
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    nb_render_markdown_format: myst
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    myst_heading_anchors: 2

@@ -1,0 +1,26 @@
+format: jb-book
+root: book/index
+parts:
+  - caption: Whitening
+    chapters:
+      - file: book/anisotropy
+      - file: book/variants
+  - caption: The study
+    chapters:
+      - file: book/rfd
+      - file: book/sts
+      - file: book/frequency
+      - file: book/verdicts
+  - caption: Appendix
+    chapters:
+      - file: book/crosschecks
+      - file: book/bibliography
+  - caption: Manual
+    chapters:
+      - file: book/manual/install
+      - file: book/manual/profiles
+      - file: book/manual/editing
+      - file: book/manual/models
+      - file: book/manual/results
+      - file: book/manual/api
+      - file: book/manual/sources

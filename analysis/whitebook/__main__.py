@@ -1,0 +1,5 @@
+"""``python -m whitebook``."""
+
+from whitebook.cli import main
+
+main()

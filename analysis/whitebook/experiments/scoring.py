@@ -1,0 +1,118 @@
+"""STS scores and their paired differences, baselines, and the predictions behind them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whitebook import text
+from whitebook.common import Array
+from whitebook.encoders import Static
+from whitebook.experiments import Predictions, Split, Tables, experiment
+from whitebook.methods import similarities
+from whitebook.sts import interval, spearman
+from whitebook.vectors import Table
+
+RANDOM_SEEDS, RANDOM_DIMENSIONS = 3, 300
+GAIN_COLUMNS = ["model", "split", "recipe", "leading", "contrast", "value", "low", "high"]
+
+
+@experiment("scores", "gains")
+def scores(predictions: Predictions) -> Tables:
+    """One model on one split and, if some pairs were trained or chosen on, on the rest too."""
+    split, cosines, plain = predictions.split, predictions.cosines(), predictions.plain.result()
+    recipes = list(dict.fromkeys(run.recipe for run in predictions.runs))
+    gold = split.data.pairs().scores
+    parts = {split.label: np.ones(len(gold), dtype=bool)}
+    if 20 <= split.unseen.sum() < len(gold):
+        parts[f"{split.label} without overlap"] = split.unseen
+
+    rows: list[dict[str, Any]] = []
+    gains = []
+    for label, keep in parts.items():
+        draws = {key: split.draws(seeds, keep) for key, seeds in cosines.items()}
+        for key, seeds in cosines.items():
+            each = [spearman(gold[keep], seed[keep]) for seed in seeds]
+            rows.append({
+                "model": predictions.label,
+                "split": label,
+                **dict(zip(("setting", "recipe", "control"), key, strict=True)),
+                "leading": key[1] in ("", *recipes[:1]) and not key[2],
+                **interval(draws[key]),
+                "seeds": len(seeds),
+                "worst_seed": min(each),
+                "best_seed": max(each),
+                "pairs": keep.sum(),
+                "empty_sentences": plain["empty"][np.tile(keep, 2)].sum(),
+                "cut_sentences": plain["truncated"][np.tile(keep, 2)].sum(),
+            })  # fmt: skip
+
+        vanilla = draws["vanilla", "", ""]
+        found = {("", "wh - vanilla"): draws["wh", "", ""] - vanilla}
+        for (setting, recipe, control), value in draws.items():
+            if setting == "Fdeb" and control:
+                found[recipe, f"{control} - vanilla"] = value - vanilla
+                found[recipe, f"Fdeb - {control}"] = draws["Fdeb", recipe, ""] - value
+            elif setting == "Fdeb":
+                found[recipe, "Fdeb - vanilla"] = value - vanilla
+                found[recipe, "Fdeb-wh - Fdeb"] = draws["Fdeb-wh", recipe, ""] - value
+        for (recipe, name), value in found.items():
+            about = [predictions.label, label, recipe, recipe in ("", *recipes[:1]), name]
+            gains.append([*about, *interval(value).values()])
+    return {"scores": pd.DataFrame(rows), "gains": pd.DataFrame(gains, columns=GAIN_COLUMNS)}
+
+
+@experiment("preparation")
+def preparation(prepared: Predictions, original: Predictions) -> Tables:
+    """What lowercasing and tokenising add, on the same pairs in the same order."""
+    split, rows = prepared.split, []
+    for setting in ("vanilla", "wh"):
+        after, before = (split.draws([p.plain.result()[setting]]) for p in (prepared, original))
+        about = {"model": prepared.label, "setting": setting}
+        rows.append(
+            {**about, "original": before[0], "prepared": after[0], **interval(after - before)}
+        )
+    return {"preparation": pd.DataFrame(rows)}
+
+
+def _tfidf(sentences: list[str]) -> Array:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    rows, half = TfidfVectorizer(analyzer=text.words).fit_transform(sentences), len(sentences) // 2
+    return np.asarray(rows[:half].multiply(rows[half:]).sum(axis=1)).ravel().round(10)
+
+
+def _random_vectors(sentences: list[str], seed: int) -> Array:
+    words = sorted({word for sentence in sentences for word in text.words(sentence)})
+    vectors = np.random.default_rng(seed).standard_normal((len(words), RANDOM_DIMENSIONS))
+    encoder = Static(Table(vectors, {word: row for row, word in enumerate(words)}))
+    return similarities("vanilla", encoder, encoder.encode(sentences))
+
+
+@experiment("baselines")
+def baselines(split: Split) -> Tables:
+    """Two methods that know only which words a pair shares."""
+    sentences, seed = split.data.pairs().sentences, split.bootstrap.seed
+    found = {
+        "TF-IDF": [_tfidf(sentences)],
+        "random word vectors": [_random_vectors(sentences, seed + i) for i in range(RANDOM_SEEDS)],
+    }
+    rows = [
+        {"model": name, "split": split.label, **interval(split.draws(seeds)), "seeds": len(seeds)}
+        for name, seeds in found.items()
+    ]
+    return {"baselines": pd.DataFrame(rows)}
+
+
+@experiment("predictions_dev", "predictions_test", "predictions_curves")
+def predictions(models: list[Predictions]) -> Tables:
+    """Every cosine, a row for each pair. Sentences and gold scores belong to the data sets."""
+    columns: dict[str, dict[str, Array]] = {"dev": {}, "test": {}, "curves": {}}
+    for model in models:
+        table = columns[model.split.label]
+        table["pair"] = model.split.data.positions()
+        for key, seeds in model.cosines().items():
+            for number, cosines in enumerate(seeds, model.split.bootstrap.seed):
+                name = "|".join(filter(None, [model.label, *key, key[1] and f"seed {number}"]))
+                table[name] = cosines.round(6)
+    return {f"predictions_{k}": pd.DataFrame(v or {"pair": []}) for k, v in columns.items()}

@@ -1,0 +1,74 @@
+"""Executing one chapter with papermill, and dressing the result for the book."""
+
+import logging
+import re
+from pathlib import Path
+from typing import Any
+
+import jupytext
+import nbformat
+import papermill
+from nbformat import NotebookNode
+
+from whitebook.common import RESOURCES, BuildError
+
+FOLDER = RESOURCES / "notebooks"
+CHAPTERS = (
+    "index", "anisotropy", "variants", "rfd", "sts", "frequency", "verdicts", "crosschecks",
+)  # fmt: skip
+
+
+def source(name: str) -> NotebookNode:
+    """A chapter's notebook without outputs, with cell ids that do not change between runs."""
+    notebook: NotebookNode = jupytext.read(FOLDER / f"{name}.py")
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+    notebook.metadata.jupytext = {"formats": "ipynb,py:percent"}
+    return notebook
+
+
+def tables_used(name: str) -> list[str]:
+    """The result tables that a chapter reads."""
+    return re.findall(r"""study\[["'](\w+)["']\]""", (FOLDER / f"{name}.py").read_text("utf-8"))
+
+
+def write(notebook: NotebookNode, path: Path) -> None:
+    """Save a notebook."""
+    nbformat.write(notebook, path)  # type: ignore[no-untyped-call]
+
+
+def execute(name: str, parameters: dict[str, Any], folder: Path) -> NotebookNode:
+    """Run a chapter with ``folder`` as its working directory."""
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    try:
+        done: NotebookNode = papermill.execute_notebook(
+            source(name), None, parameters, cwd=str(folder), progress_bar=False
+        )
+    except papermill.PapermillExecutionError as error:
+        raise BuildError(
+            f"chapter {name} failed in code cell {error.exec_count} with {error.ename}: "
+            f"{error.evalue}\n\n{error.source}"
+        ) from error
+    for key in ("papermill", "jupytext", "language_info"):
+        done.metadata.pop(key, None)
+    done.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
+    for number, cell in enumerate(done.cells):
+        cell.id = f"cell-{number}"
+        cell.metadata = {"tags": list(cell.metadata.get("tags", []))}  # drops the timings
+        if cell.cell_type == "code":
+            _dress(cell)
+    return done
+
+
+def _dress(cell: NotebookNode) -> None:
+    """Fold code unless it is tagged ``show``, and hand a figure's alt text to the book."""
+    tags = cell.metadata["tags"]
+    if {"parameters", "injected-parameters", "setup"} & set(tags):
+        tags.append("remove-cell")
+    elif "prose" in tags:
+        tags.append("remove-input")
+    elif "show" not in tags:
+        tags.append("hide-input")
+    for output in cell.outputs:
+        if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
+            cell.metadata["mystnb"] = {"image": {"alt": alt}}

@@ -1,0 +1,140 @@
+"""Sentences and tables made from results, so that the text stays true under any profile."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+from IPython.display import display
+
+from whitebook.experiments import MARGIN
+
+DASH = "\N{EN DASH}"
+MINUS = "\N{MINUS SIGN}"
+
+
+def plain(text: object) -> str:
+    """Escape a name or a sentence, so that Markdown, HTML, MyST and maths leave it alone."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
+
+
+def emit(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
+    """Add one output to the cell."""
+    display(bundle, raw=True, metadata=metadata)  # type: ignore[no-untyped-call]
+
+
+def say(*paragraphs: str) -> None:
+    """Show Markdown paragraphs, skipping empty ones. Pass users' text through ``plain``."""
+    emit({"text/markdown": "\n\n".join(textwrap.dedent(p).strip() for p in paragraphs if p)})
+
+
+def number(value: float, digits: int = 1, signed: bool = False) -> str:
+    """A rounded number with a real minus sign, and never a negative zero."""
+    if pd.isna(value):
+        return DASH
+    return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", MINUS)
+
+
+def estimate(row: Any, digits: int = 1, signed: bool = True, column: str = "") -> str:
+    """A value and its interval, from a row's value, low and high, or ``column`` and its bounds."""
+    names = (column, f"{column}_low", f"{column}_high") if column else ("value", "low", "high")
+    value, low, high = (number(getattr(row, name), digits, signed) for name in names)
+    return DASH if value == DASH else f"{value} [{low}, {high}]"
+
+
+def listed(items: Iterable[str]) -> str:
+    """Join as "a, b and c"."""
+    *rest, last = list(items) or ["none"]
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def each(rows: pd.DataFrame, describe: Callable[[Any], str] = estimate) -> str:
+    """ "x for one model and y for another"."""
+    return listed(f"{describe(row)} for {plain(row.model)}" for row in rows.itertuples())
+
+
+def effect(row: Any) -> str:
+    """What an interval shows about a difference in score: up, down, none or unclear."""
+    if row.low > -MARGIN and row.high < MARGIN:
+        return "none"
+    return "up" if row.low > 0 else "down" if row.high < 0 else "unclear"
+
+
+def effects(rows: pd.DataFrame, subject: str, what: str = "the score") -> str:
+    """Sentences that group the models by what ``subject`` does to ``what``."""
+    found = [effect(row) for row in rows.itertuples()]
+    wording = {
+        "up": f"raises {what} by",
+        "down": f"lowers {what}, with a change of",
+        "none": f"leaves {what} within a point of where it was:",
+        "unclear": "has no clear effect:",
+    }
+    sentences: list[str] = []
+    for kind, words in wording.items():
+        if kind in found:
+            group = rows[[shown == kind for shown in found]]
+            sentences.append(f"{'It' if sentences else subject} {words} {each(group)}.")
+    return " ".join(sentences)
+
+
+def _wide(frame: pd.DataFrame, rows: list[str], columns: str, cells: list[str]) -> pd.DataFrame:
+    grid: dict[tuple[Any, ...], dict[Any, str]] = {}
+    for key, column, cell in zip(
+        frame[rows].itertuples(index=False), frame[columns], cells, strict=True
+    ):
+        grid.setdefault(tuple(key), {})[column] = cell
+    labels = pd.DataFrame(list(grid), columns=rows)
+    return pd.concat([labels, pd.DataFrame(list(grid.values())).fillna(DASH)], axis=1)
+
+
+def table(frame: pd.DataFrame, digits: int | Mapping[str, int] = 1) -> None:
+    """Show every row of a table, with its text escaped and its numbers rounded."""
+    shown = frame.copy()
+    for name in shown.select_dtypes("float"):
+        places = digits if isinstance(digits, int) else digits.get(name, 1)
+        shown[name] = [number(value, places) for value in shown[name]]
+    html = shown.to_html(index=False, border=0, justify="left", escape=True, na_rep=DASH)
+    emit({
+        "text/html": f'<div class="results tex2jax_ignore mathjax_ignore">{html}</div>',
+        "text/plain": shown.to_csv(index=False, sep="|", lineterminator="\n"),
+    })  # fmt: skip
+
+
+def crosstab(
+    frame: pd.DataFrame, rows: list[str], columns: str, cell: Callable[[Any], str] = estimate
+) -> None:
+    """Show a tidy table with one of its columns spread across the top, in order of appearance."""
+    table(_wide(frame, rows, columns, [cell(row) for row in frame.itertuples()]))
+
+
+def score(row: Any) -> str:
+    """A score and its interval, with no sign."""
+    return estimate(row, signed=False)
+
+
+def lineup(models: pd.DataFrame) -> str:
+    """Which models stand behind the results, and which stand in for which."""
+    studied = models[models.status == "studied"]
+    sentences = [f"The models are {listed(map(plain, studied.model.unique()))}."]
+    for name, rows in studied[studied.model != studied.requested].groupby("model", sort=False):
+        sentences.append(f"{plain(name)} stands in for {listed(map(plain, rows.requested))}.")
+    if len(missing := models[models.status == "not run"].model):
+        were = "was" if len(missing) == 1 else "were"
+        sentences.append(
+            f"{listed(map(plain, missing))} could not be downloaded and {were} not run."
+        )
+    return " ".join(sentences)
+
+
+def budget(chosen: pd.DataFrame) -> str:
+    """How much RFD training each model had."""
+    groups: dict[str, list[str]] = {}
+    for row in chosen.drop_duplicates("model").itertuples():
+        epochs = f"{row.most_epochs} epoch{'s' * (row.most_epochs > 1)}"
+        words = f"a short budget of {epochs} ({row.most_epochs * row.steps_per_epoch:,} steps)"
+        groups.setdefault("the paper's whole grid" if row.full_grid else words, []).append(
+            row.model
+        )
+    parts = (f"{words} for {listed(map(plain, names))}" for words, names in groups.items())
+    return f"RFD training had {'; '.join(parts)}."

@@ -1,0 +1,87 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # What Whitening Removes
+#
+# Whitening is a few lines of linear algebra that give a set of vectors the same spread in every
+# direction. Applied to word embeddings it often makes their similarities agree better with people's,
+# with no training at all. Why?
+#
+# {cite:t}`sasaki2023` answered that from *static* embeddings, such as GloVe, whitening mostly removes
+# a bias of word frequency, and that from *contextual* ones, such as BERT, it removes something more.
+# This book runs their study again on real models, with controls and intervals.
+
+# %% tags=["parameters"]
+profile = "quick"  # quick, cpu, paper, or a YAML file
+overrides = {}  # changes to the profile, such as {"static.seeds": 2}
+models = None  # a list, in place of the profile's
+seed = None  # in place of the profile's
+results = ""  # a finished run's results, to draw from in place of computing
+
+# %% tags=["setup"]
+from whitebook.chapter import open_study
+from whitebook.plots import scores as plot
+from whitebook.plots import show
+from whitebook.prose import budget, crosstab, each, effects, lineup, plain, say
+from whitebook.summary import CLAIMS, mark
+
+study = open_study(profile, overrides, models, seed, results)
+
+# %% [markdown]
+# ## What we found
+
+# %% tags=["prose"]
+gains = study["gains"].query("split == 'test' and leading")
+gains = gains[gains.model.isin(study["chosen"].model)]
+show(
+    plot.gains(gains),
+    "How the similarity score on test changes with whitening, with the paper's frequency debiasing "
+    "(RFD), and with whitening on top of RFD. Bars are 95% intervals; the grey band is one point "
+    "either side of no change.",
+    alt="Three panels with a point and an interval for each model.",
+)
+say(
+    effects(gains.query("contrast == 'wh - vanilla'"), "**Whitening**"),
+    effects(gains.query("contrast == 'Fdeb - vanilla'"), "**Frequency debiasing**"),
+)
+off = study["gains"].query("split == 'test' and contrast == 'lambda 0 - vanilla'")
+if len(off):
+    say(
+        "**A control that the paper lacks** runs the authors' static recipe with its frequency "
+        f"adversary switched off. That alone changes the score by {each(off)}; "
+        "[the RFD chapter](rfd.ipynb) shows what this training does instead."
+    )
+
+# %% [markdown]
+# ## The paper's claims
+
+# %% tags=["prose"]
+verdicts = study["verdicts"].query("verdict != 'not run'")
+verdicts = verdicts[verdicts.claim.isin(CLAIMS)]
+crosstab(verdicts.assign(claim=verdicts.claim.map(CLAIMS)), ["claim"], "model", mark)
+say(
+    "A dash means that the paper makes no such claim of that model. "
+    "[The verdicts](verdicts.ipynb) give the numbers and the rules behind each cell.",
+    f"This copy of the book ran the profile *{plain(study.run['profile']['name'])}*. "
+    f"{lineup(study['models'])} {budget(study['chosen'])} "
+    "Every number in it, and every sentence that depends on one, was computed from that run.",
+)
+
+# %% [markdown]
+# ## Three ways in
+#
+# - **Learn whitening.** Start with [the shape of embeddings](anisotropy.ipynb), then see
+#   [five ways to whiten](variants.ipynb). Both need only first-year linear algebra.
+# - **Check the paper.** Follow its argument through [frequency debiasing](rfd.ipynb),
+#   [the similarity scores](sts.ipynb) and [rare words](frequency.ipynb) to
+#   [the verdicts](verdicts.ipynb).
+# - **Try your own model.** [Install the package](manual/install.md) and
+#   [score a model](manual/models.md) with one command.
