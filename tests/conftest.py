@@ -1,5 +1,11 @@
 """Tiny models and data. They test the code; no result in the book comes from them."""
 
+import functools
+import hashlib
+import http.server
+import threading
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -88,3 +94,71 @@ def tiny(tmp_path_factory):
     for kind in ("bert", "distilbert", "roberta", "gpt2"):
         write_transformer(folder / f"tiny-{kind}", kind)
     return folder
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Run ``whitebook`` in this process; give its exit code, stdout and stderr."""
+    from whitebook import cli
+    from whitebook.common import log
+
+    def call(*arguments):
+        monkeypatch.setattr("sys.argv", ["whitebook", *map(str, arguments)])
+        monkeypatch.setattr(log, "handlers", [])
+        monkeypatch.setattr(log, "propagate", True)
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return (stop.value.code, *capsys.readouterr())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def tiny_settings(tiny):
+    """Overrides that point any profile at the tiny models and data."""
+    files = {
+        "dev": "dev",
+        "test": "test",
+        "original": "test",
+        "curves": "curves",
+        "corpus": "train",
+    }
+    return {
+        "models": [str(tiny / "vectors.txt"), str(tiny / "tiny-bert")],
+        "cross_checks": [],
+        "resamples": 30,
+        **{key: str(tiny / f"{name}.tsv") for key, name in files.items()},
+    }
+
+
+@pytest.fixture
+def server(tmp_path):
+    """A folder, and the loopback URL that serves it."""
+
+    class Quiet(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *arguments):
+            pass
+
+    (folder := tmp_path / "served").mkdir()
+    handler = functools.partial(Quiet, directory=folder)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as httpd:
+        threading.Thread(target=httpd.serve_forever, args=(0.02,), daemon=True).start()
+        yield folder, f"http://127.0.0.1:{httpd.server_port}"
+        httpd.shutdown()
+
+
+def serve(monkeypatch, server, name, shape=None):
+    """Point a registered source at the file of its name on the loopback server."""
+    from whitebook.sources import SOURCES
+
+    (folder, url), source = server, SOURCES[name]
+    (file,) = source.files
+    checksum = file.checksum
+    if (folder / file.name).exists():
+        with (folder / file.name).open("rb") as stream:
+            algorithm = "md5" if len(checksum) == 32 else "sha256"
+            checksum = hashlib.file_digest(stream, algorithm).hexdigest()
+    local = replace(file, via="url", origin=f"{url}/{file.name}", checksum=checksum)
+    monkeypatch.setitem(SOURCES, name, replace(source, files=(local,), shape=shape or source.shape))
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")

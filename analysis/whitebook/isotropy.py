@@ -30,7 +30,7 @@ def isoscore_steps(variances: Array) -> dict[str, Array]:
 
 
 def isoscore(X: ArrayLike) -> float:
-    """IsoScore of (n, d) vectors: 0 if they vary along one line, 1 if equally in every direction."""
+    """IsoScore of (n, d) vectors: 0 if they vary along one line, 1 if equally in all ways."""
     return float(np.clip(isoscore_steps(spectrum(X))["score"], 0, 1))
 
 

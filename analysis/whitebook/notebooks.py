@@ -1,6 +1,7 @@
 """Executing one chapter with papermill, and dressing the result for the book."""
 
 import logging
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import jupytext
 import nbformat
 import papermill
 from nbformat import NotebookNode
+from traitlets.config import Config
 
 from whitebook.common import RESOURCES, BuildError
 
@@ -40,9 +42,11 @@ def write(notebook: NotebookNode, path: Path) -> None:
 def execute(name: str, parameters: dict[str, Any], folder: Path) -> NotebookNode:
     """Run a chapter with ``folder`` as its working directory."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
+    # Local sockets, where there are any, keep the kernel off the network.
+    config = Config({"KernelManager": {"transport": "ipc" if os.name == "posix" else "tcp"}})
     try:
         done: NotebookNode = papermill.execute_notebook(
-            source(name), None, parameters, cwd=str(folder), progress_bar=False
+            source(name), None, parameters, cwd=str(folder), progress_bar=False, config=config
         )
     except papermill.PapermillExecutionError as error:
         raise BuildError(

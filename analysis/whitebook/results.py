@@ -37,7 +37,7 @@ def from_csv(text: str) -> pd.DataFrame:
     frame = pd.read_csv(
         io.StringIO(text), converters=converters, keep_default_na=False, na_values=[""]
     )
-    return _edit_text(frame, GUARDED, "")
+    return _edit_text(frame.fillna(dict.fromkeys(TEXT_COLUMNS, "")), GUARDED, "")
 
 
 def published() -> pd.DataFrame:

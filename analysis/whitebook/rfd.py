@@ -33,8 +33,8 @@ class Setting:
 
     @property
     def label(self) -> str:
-        control = ", shuffled labels" if self.shuffled_labels else ""
-        return f"{self.recipe}, lambda {self.strength:g}, rate {self.rate:g}, seed {self.seed}{control}"
+        name = f"{self.recipe}, lambda {self.strength:g}, rate {self.rate:g}, seed {self.seed}"
+        return name + ", shuffled labels" * self.shuffled_labels
 
     def popular(self, ranks: Array) -> Array:
         """Which word ids are in the top t percent."""

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 HORIZON = 200  # steps after which momentum, at 0.9 ** 200, is below float32's reach
 EARLY = 300  # steps during which the bias correction changes too fast for a single term
+POWERS1, POWERS2 = (beta ** np.arange(HORIZON + 1) for beta in (BETA1, BETA2))
 
 
 @lru_cache(maxsize=16)
@@ -33,19 +34,31 @@ def drift(step: int, first: int, last: int) -> list[tuple[float, float]]:
     Over a run of k in which b barely changes, one term replaces the sum: it is exact both where
     epsilon is negligible and where it dominates.
     """
-    k = np.arange(first, last + 1)
-    if not len(k) or step + first == 0:
+    decay1, decay2 = POWERS1[first : last + 1], POWERS2[first : last + 1]
+    if not len(decay1):
         return []
-    a = BETA1**k / (1 - BETA1 ** (step + k))
-    b = np.sqrt(BETA2**k / (1 - BETA2 ** (step + k)))
-    starts = [start for start in (0, 1, 2, 4, 7, 11, 16, 24, 36) if start < len(k)]
-    starts = starts if step < EARLY else [0]
+    a = decay1 / (1 - BETA1**step * decay1)
+    b = np.sqrt(decay2 / (1 - BETA2**step * decay2))
+    starts = [k for k in (0, 1, 2, 4, 7, 11, 16, 24, 36) if k < len(a)] if step < EARLY else [0]
     scaled, plain = np.add.reduceat(a / b, starts), np.add.reduceat(a, starts)
     return list(zip(scaled.tolist(), (EPSILON * scaled / plain).tolist(), strict=True))
 
 
 def _decay(steps: int) -> float:
     return BETA1**steps if steps <= HORIZON else 0.0  # denormal numbers are slow
+
+
+def _take(whole: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
+    if whole.is_cpu:  # numpy copies whole rows at once, where torch goes number by number
+        return torch.from_numpy(whole.numpy().take(rows.numpy(), axis=-2))
+    return whole.index_select(-2, rows)
+
+
+def _put(whole: torch.Tensor, rows: torch.Tensor, part: torch.Tensor) -> None:
+    if whole.is_cpu:
+        whole.numpy()[:, rows.numpy()] = part.numpy()
+    else:
+        whole.index_copy_(1, rows, part)
 
 
 class StaticTrainer:
@@ -66,53 +79,54 @@ class StaticTrainer:
             self.adam[0] = self.targets
         self.game = Game(setting, self.targets)
 
-    def _coast(
-        self,
-        table: torch.Tensor,
-        m: torch.Tensor,
-        v: torch.Tensor,
-        step: int,
-        first: int,
-        last: int,
-    ) -> None:
-        root = v.sqrt()
+    def _coast(self, state: torch.Tensor, step: int, first: int, last: int) -> None:
+        table, m, v = state.unbind()
         for size, epsilon in drift(step, first, min(last, HORIZON)):
-            table.addcdiv_(m, root + epsilon, value=-self.setting.rate * size)
+            table.addcdiv_(m, v.sqrt().add_(epsilon), value=-self.setting.rate * size)
 
-    def _batches(self, order: Array) -> list[tuple[torch.Tensor, ...]]:
-        """Each step's rows, labels and weights, already on the device."""
-        size, labels, share = self.setting.batch, self.labels[order], float(self.labels.mean())
-        parts = np.split(labels, range(size, len(labels), size))
+    def _batches(self, number: int) -> list[tuple[torch.Tensor, torch.Tensor, torch.Tensor, int]]:
+        """Each step's rows, labels and weights, and how many leading rows still have momentum."""
+        size, count = self.setting.batch, len(self.labels)
+        steps = np.arange(count) // size
+        moving = np.zeros(count, dtype=bool)
+        if number:
+            moving[self.setting.order(count, number - 1)[steps >= steps[-1] - HORIZON]] = True
+        order = self.setting.order(count, number)
+        order = order[np.argsort(2 * steps - moving[order], kind="stable")]
+        labels, share = self.labels[order], float(self.labels.mean())
+        parts = np.split(labels, range(size, count, size))
         weights = [self.setting.weights(part, np.ones_like(part), share) for part in parts]
-        columns = (order, labels.astype(np.float32), np.concatenate(weights))
-        split = (torch.from_numpy(c).to(self.adam.device).split(size) for c in columns)
-        return list(zip(*split, strict=True))
+        rows, classes, shares = (
+            torch.from_numpy(column).to(self.adam.device).split(size)
+            for column in (order, labels.astype(np.float32), np.concatenate(weights))
+        )
+        leading = np.bincount(steps, moving[order]).astype(int).tolist()
+        return list(zip(rows, classes, shares, leading, strict=True))
 
     @torch.inference_mode()
     def epoch(self, number: int) -> Array:
-        batches = self._batches(self.setting.order(len(self.labels), number))
+        batches = self._batches(number)
         start, size = number * len(batches), self.setting.batch
         in_order = self.setting.recipe == "authors"
         losses = []
-        for before, (rows, labels, weights) in enumerate(batches):
+        for before, (rows, labels, weights, moving) in enumerate(batches):
             after = len(batches) - before - 1
             if in_order:
                 span = slice(before * size, (before + 1) * size)
                 state, targets = self.adam[:, span], self.targets[span]
             else:
-                state, targets = self.adam.index_select(1, rows), self.targets.index_select(0, rows)
+                state, targets = _take(self.adam, rows), _take(self.targets, rows)
+            if moving:
+                self._coast(state[:, :moving], start, 1, before)
             table, m, v = state.unbind()
-            if number and not (in_order and after > HORIZON):  # else no momentum is left
-                self._coast(table, m, v, start, 1, before)
             gradient, loss = self.game.play(table, targets, labels, weights)
             m.mul_(_decay(before + 1)).add_(gradient, alpha=1 - BETA1)
             v.mul_(BETA2 ** (before + 1)).addcmul_(gradient, gradient, value=1 - BETA2)
-            self._coast(table, m, v, start + before + 1, 0, after)
+            self._coast(state, start + before + 1, 0, after)
             m.mul_(_decay(after))
             v.mul_(BETA2**after)
             if not in_order:
-                for whole, part in zip(self.adam, state, strict=True):
-                    whole.index_copy_(0, rows, part)
+                _put(self.adam, rows, state)
             losses.append(loss)
         self.encoder.load({"table": self.adam[0].cpu().numpy()})
         return torch.stack(losses).cpu().numpy()

@@ -112,9 +112,11 @@ def _build(stage: Path) -> None:
         if (executed := stage / "notebooks" / f"{chapter}.ipynb").exists():
             shutil.copyfile(executed, book / executed.name)
         else:
-            title = notebooks.source(chapter).cells[0].source.splitlines()[0]
+            page = notebooks.source(chapter)
+            del page.cells[1:]
             note = f"This chapter was not run. Add it with `whitebook run --only {chapter}`."
-            (book / f"{chapter}.md").write_text(f"{title}\n\n{note}\n", "utf-8")
+            page.cells[0].source = f"{page.cells[0].source.splitlines()[0]}\n\n{note}"
+            notebooks.write(page, book / executed.name)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
     command += ["build", "-W", "-n", "--keep-going", "-q", str(book)]
     if (done := subprocess.run(command, capture_output=True, text=True)).returncode:

@@ -19,6 +19,7 @@ from whitebook.whitening import MAX_DIMENSIONS
 MAX_LINE_BYTES = 1 << 20
 MAX_TABLE_BYTES = 32 << 30
 BLOCK_ROWS = 4096
+READ_BYTES = 4 << 20
 IMPOSTORS = {
     b"<!doctype": "an HTML page, probably from a failed download",
     b"<html": "an HTML page, probably from a failed download",
@@ -156,7 +157,7 @@ def _text(first: bytes, stream: IO[bytes], width: int, start: int) -> Iterator[B
 def _binary(buffer: bytes, stream: IO[bytes], width: int) -> Iterator[Block]:
     size = 4 * width
     while True:
-        more = stream.read(BLOCK_ROWS * 1024)
+        more = stream.read(READ_BYTES)
         buffer += more
         words, rows, at = [], [], 0
         while 0 <= (space := buffer.find(b" ", at)) < len(buffer) - size:

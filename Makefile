@@ -1,0 +1,49 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed
+
+.PHONY: book test lint unit replay strict test-slow pair baseline edition
+
+book: $(READY)
+	@$(BIN)/whitebook run
+
+$(READY): pyproject.toml constraints.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+test: lint strict unit replay
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+strict: $(READY)
+	rm -rf _build/strict
+	$(BIN)/jupyter-book build . -W -n --keep-going -q --path-output _build/strict
+
+unit: $(READY)
+	$(BIN)/pytest --ignore tests/notebooks
+
+# A warm cache would test nothing, so the replay gets an empty one that shares only the downloads.
+replay: $(READY)
+	$(BIN)/whitebook data get distilbert-uncased
+	$(BIN)/whitebook data get stsb-dev
+	rm -rf _build/replay && mkdir -p _build/replay
+	ln -s "$$(dirname "$$($(BIN)/whitebook data get spacy-lg)")" _build/replay/downloads
+	WHITEBOOK_CACHE="$(CURDIR)/_build/replay" TQDM_DISABLE=1 $(BIN)/pytest tests/notebooks \
+		--nbval --nbval-current-env --nbval-sanitize-with tests/notebooks/masks.cfg
+	rm -rf _build/replay
+
+test-slow: $(READY)
+	$(BIN)/pytest -m slow
+
+pair: $(READY)
+	$(BIN)/python tools/renew.py pair
+
+baseline: pair
+	$(BIN)/python tools/renew.py baseline
+
+edition: pair
+	$(BIN)/python tools/renew.py edition "$(or $(RUN),book/results)"

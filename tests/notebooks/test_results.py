@@ -1,0 +1,38 @@
+"""The numbers that nbval masks, from the same run on real models, against their baselines."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from whitebook.profile import load_profile
+from whitebook.results import from_csv
+from whitebook.study import Study
+
+pytestmark = pytest.mark.real
+BASELINES = sorted((Path(__file__).parent / "results").glob("*.csv"))
+# These hold points of score, from 0 to 100. The others hold losses, shares and AUCs.
+POINTS = {"scores", "gains", "variants", "curves", "baselines", "contrasts", "hypotheses"}
+SMALL_BINS = {"bins", "trends", "claims", "verdicts"}  # a swap of two ranks moves these further
+
+
+@pytest.fixture(scope="module")
+def study():
+    return Study(load_profile("test"))
+
+
+@pytest.mark.parametrize("path", BASELINES, ids=lambda path: path.stem)
+def test_table_matches_its_baseline(study, path):
+    expected, found = from_csv(path.read_text("utf-8")), study[path.stem]
+    tolerance = 0.5 if path.stem in SMALL_BINS else 0.1 if path.stem in POINTS else 0.003
+    for column in expected:
+        scores = column == "dev" or column.startswith("gain")
+        pd.testing.assert_series_equal(
+            found[column], expected[column], check_dtype=False, check_exact=False,
+            rtol=1e-3, atol=0.1 if scores else tolerance,
+        )  # fmt: skip
+
+
+def test_every_table_has_a_baseline(study):
+    missing = set(study.names) - {path.stem for path in BASELINES}
+    assert missing == {"cloud", "predictions_dev", "predictions_test", "predictions_curves"}

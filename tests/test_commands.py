@@ -1,0 +1,148 @@
+"""The command line and the notebooks, as a user meets them, on tiny models."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import papermill
+import pytest
+import yaml
+from conftest import WORDS
+from scipy.stats import spearmanr
+
+from whitebook import notebooks, read_pairs
+
+HOSTILE = "=<b>{eval}`1`$x_^$*"
+
+
+def test_help_loads_no_heavy_library():
+    code = "import sys, whitebook.cli; print({'torch', 'sklearn', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_sts_prints_what_numpy_and_scipy_give(command, tiny):
+    code, out, _ = command("sts", tiny / "vectors.txt", tiny / "test.tsv", "--json")
+    pairs, table = (
+        read_pairs(tiny / "test.tsv"),
+        np.loadtxt(tiny / "vectors.txt", usecols=range(1, 13)),
+    )
+    a, b = (
+        np.array([table[[WORDS.index(w) for w in s.split()]].mean(0) for s in side])
+        for side in (pairs.first, pairs.second)
+    )
+    cosines = (a * b).sum(1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1)
+    found, expected = json.loads(out), 100 * spearmanr(pairs.scores, cosines.round(9))[0]
+    assert (code, found["pairs"], list(found["spearman"])) == (0, 120, ["vanilla", "wh"])
+    assert found["spearman"]["vanilla"] == pytest.approx(expected, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("sts vectors.txt test.tsv --methods wh,zap", "unknown method 'zap'"),
+        ("sts vectors.txt missing.csv", "missing.csv is neither a file"),
+        ("sts missing.vec test.tsv", "missing.vec: no such file"),
+        ("sts stsb-dev test.tsv", "a data set, not a model"),
+        ("sts . test.tsv", "needs config.json"),
+        ("data get glove", "not registered"),
+        ("run --profile slow", "not a file, nor one of"),
+        ("run --only summary", "no chapter summary"),
+        ("run --set seed", "KEY=VALUE"),
+        ("run --set static.epochs=ten", "static.epochs"),
+        ("run --from-results .", "does not hold a run's results"),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_message(command, tiny, monkeypatch, arguments, message):
+    monkeypatch.chdir(tiny)
+    code, out, err = command(*arguments.split())
+    assert (code, out, len(err.splitlines())) == (2, "", 1)
+    assert message in err
+
+
+def test_a_folder_that_no_run_wrote_is_left_alone(command, tmp_path):
+    (tmp_path / "notebooks").mkdir()
+    code, _, err = command("run", "--out", tmp_path)
+    assert code == 2
+    assert "not from an earlier run" in err
+
+
+def test_dry_run_lists_downloads_and_tasks_and_does_neither(command, tmp_path):
+    code, out, _ = command("run", "--profile", "paper", "--dry-run")
+    assert code == 0
+    assert "download  glove-840b (2,176.8 MB)\n" in out
+    assert out.count("compute   try_setting") == 6 * 12 + 3 * 3
+    assert not (tmp_path / "cache" / "tasks").exists()
+
+
+@pytest.fixture
+def profile(tiny, tiny_settings, tmp_path):
+    model = shutil.copy(tiny / "vectors.txt", tmp_path / HOSTILE.replace("*", "*.txt"))
+    settings = tiny_settings | {"models": [str(model)], "static": {"recipes": ["equations"]}}
+    (tmp_path / "tiny.yml").write_text(yaml.safe_dump(settings))
+    return tmp_path / "tiny.yml"
+
+
+def test_a_run_builds_the_book_and_a_failed_one_leaves_it_whole(
+    command, profile, tmp_path, monkeypatch
+):
+    out = tmp_path / "out"
+    code, printed, err = command("run", "--profile", profile, "--out", out)
+    assert (code, printed) == (0, f"{out / 'html' / 'index.html'}\n"), err
+    for chapter in notebooks.CHAPTERS:
+        page = (out / "html" / f"{chapter}.html").read_text("utf-8")
+        assert "=&lt;b&gt;{eval}`1`$x_^$*.txt" in page
+        assert "=<b>" not in page
+    assert "'=<b>" in (out / "results" / "claims.csv").read_text("utf-8")
+    assert 'alt="Three panels' in (out / "html" / "index.html").read_text("utf-8")
+    assert "cached    try_setting" in command("run", "--profile", profile, "--dry-run")[1]
+
+    # With no model and no cache, one chapter can be drawn again from the results, byte for byte.
+    shutil.rmtree(tmp_path / "cache")
+    next(tmp_path.glob("=*")).unlink()
+    again = tmp_path / "again"
+    assert (
+        command("run", "--from-results", out / "results", "--only", "sts", "--out", again)[0] == 0
+    )
+    assert (again / "notebooks/sts.ipynb").read_bytes() == (
+        out / "notebooks/sts.ipynb"
+    ).read_bytes()
+
+    before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
+    broken = tmp_path / "notebooks"
+    broken.mkdir()
+    source = (notebooks.FOLDER / "index.py").read_text("utf-8")
+    (broken / "index.py").write_text(source + "\n# %%\nratio = 1 / 0\n", "utf-8")
+    monkeypatch.setattr(notebooks, "FOLDER", broken)
+    code, _, err = command("run", "--from-results", out, "--out", out)
+    assert code == 1
+    assert "chapter index failed in code cell 6 with ZeroDivisionError" in err
+    assert "ratio = 1 / 0" in err
+    assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
+
+
+def test_plain_papermill_computes_with_other_parameters(profile, tmp_path):
+    def shown(seed):
+        parameters = {"profile": str(profile), "seed": seed, "overrides": "{resamples: 40}"}
+        done = papermill.execute_notebook(notebooks.FOLDER / "verdicts.ipynb", None, parameters)
+        return str([cell.get("outputs") for cell in done.cells])
+
+    assert shown(1) != shown(2)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [({"sed": 1}, "unknown parameter sed"), ({"seed": "one"}, "parameter seed must be a whole")],
+)
+def test_a_bad_parameter_fails_at_once_by_name(parameters, message):
+    with pytest.raises(papermill.PapermillExecutionError, match=message) as caught:
+        papermill.execute_notebook(notebooks.FOLDER / "verdicts.ipynb", None, parameters)
+    assert "open_study" in caught.value.source
+
+
+def test_results_of_a_later_version_are_refused(command, tmp_path):
+    (tmp_path / "run.json").write_text('{"version": 2}')
+    code, _, err = command("run", "--from-results", tmp_path)
+    assert code == 2
+    assert "upgrade whitebook" in err

@@ -1,0 +1,175 @@
+"""Profiles, verdicts, and the ``paper`` profile's whole graph on tiny models."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import WORDS
+from scipy.stats import spearmanr
+
+from whitebook import cache, read_pairs, results
+from whitebook.common import InputError
+from whitebook.experiments.claims import judge
+from whitebook.profile import load_profile
+from whitebook.study import Study
+
+
+@pytest.fixture(scope="module")
+def paper(tiny_settings, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("WHITEBOOK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("WHITEBOOK_DEVICE", "cpu")
+        study = Study(load_profile("paper", tiny_settings))
+        cache.compute(study.steps)
+        kept = len(list((cache.root() / "tasks").glob("*-weights")))
+        return {"weights kept": kept} | {name: study[name] for name in study.names}
+
+
+def test_paper_searches_the_whole_grid_and_chooses_on_dev(paper):
+    search = paper["search"][paper["search"]["lambda"] > 0]
+    groups = search.groupby(["model", "recipe"])
+    assert groups.size().tolist() == [2 * 3 * 8] * 4
+    for _, rows in groups:
+        assert rows[rows.chosen].dev.tolist() == [rows.dev.max()]
+    assert paper["chosen"].full_grid.all()
+    assert set(paper["chosen"].seeds) == {3}
+    assert paper["weights kept"] == 2  # the transformer's chosen run, for each recipe
+
+
+def test_only_a_random_start_has_the_lambda_0_control(paper):
+    off = paper["chosen"].query("control == 'lambda 0'")
+    assert off[["model", "recipe", "lambda"]].values.tolist() == [["vectors.txt", "authors", 0]]
+    assert len(paper["chosen"].query("control == 'shuffled labels'")) == 4
+
+
+def scipy_score(gold, predictions, *parts):
+    name = "|".join(filter(None, parts))
+    columns = [c for c in predictions if c == name or c.startswith(f"{name}|seed")]
+    return np.mean([100 * spearmanr(gold, predictions[c])[0] for c in columns])
+
+
+def test_scipy_gets_every_score_from_the_saved_predictions(paper, tiny):
+    for row in paper["scores"].query("split in ('dev', 'test')").itertuples():
+        gold, saved = (
+            read_pairs(tiny / f"{row.split}.tsv").scores,
+            paper[f"predictions_{row.split}"],
+        )
+        expected = scipy_score(gold, saved, row.model, row.setting, row.recipe, row.control)
+        assert row.value == pytest.approx(expected, abs=0.02)
+        assert row.low <= row.value <= row.high
+
+
+def test_the_chosen_run_is_the_one_that_won_the_search(paper, tiny):
+    gold = read_pairs(tiny / "dev.tsv").scores
+    for row in paper["search"].query("chosen").itertuples():
+        saved = paper["predictions_dev"][f"{row.model}|Fdeb|{row.recipe}|seed 0"]
+        assert 100 * spearmanr(gold, saved)[0] == pytest.approx(row.dev, abs=0.02)
+
+
+def test_curves_and_trends_match_a_naive_version(paper, tiny):
+    pairs, saved = read_pairs(tiny / "curves.tsv"), paper["predictions_curves"]["tiny-bert|wh"]
+    texts = (f"{a} {b}".split() for a, b in zip(pairs.first, pairs.second, strict=True))
+    ranks = np.array([np.mean([WORDS.index(w) + 1 for w in words]) for words in texts])
+    order = np.argsort(ranks, kind="stable")
+
+    def score(rows):
+        return 100 * spearmanr(pairs.scores[rows], saved[rows])[0]
+
+    for row in paper["curves"].query("model == 'tiny-bert' and setting == 'wh'").itertuples():
+        assert row.value == pytest.approx(score(order[: row.pairs]), abs=0.02)
+        assert row.mean_rank == pytest.approx(ranks[order[: row.pairs]].mean(), rel=1e-5)
+    trends = paper["trends"].query("model == 'tiny-bert' and measure == 'wh'").set_index("scheme")
+    for scheme, orders in {
+        "pooled": [order],
+        "within subsets": [order[order % 2 == part] for part in (0, 1)],
+    }.items():
+        bins = np.mean([[score(rows) for rows in np.split(o, 5)] for o in orders], axis=0)
+        assert trends.value[scheme] == pytest.approx(4 * np.polyfit(range(5), bins, 1)[0], abs=0.02)
+
+
+def test_claims_cover_the_papers_models_and_follow_from_their_intervals(paper):
+    assert list(paper["claims"]) == ["claim", "model", "paper", "ours", "low", "high", "verdict"]
+    verdicts = paper["verdicts"]
+    absent, ran = (verdicts[(verdicts.verdict == "not run") == flag] for flag in (True, False))
+    assert len(set(absent.model)) == 6
+    assert absent.ours.isna().all()
+    assert absent.query("claim == 'i-size'")[["model", "paper"]].values.tolist() == [
+        ["roberta", 10.7]
+    ]
+    assert {c.split("-")[0] for c in ran.claim} == {"i", "ii", "iii", "iv", "v", "vi", "vii"}
+    assert [judge(r.expects, r.ours, r.low, r.high) for r in ran.itertuples()] == list(ran.verdict)
+
+
+@pytest.mark.parametrize(
+    ("expects", "low", "high", "verdict"),
+    [
+        ("rise", 0.1, 5, "reproduced"),
+        ("rise", -0.5, 0.9, "not reproduced"),
+        ("rise", -0.5, 3, "inconclusive"),
+        ("no rise", -4, 0.9, "reproduced"),
+        ("no rise", -0.5, 3, "inconclusive"),  # holding zero is not enough
+        ("no rise", 1.1, 3, "not reproduced"),
+        ("fall", -5, -0.1, "reproduced"),
+        ("no fall", -5, -2, "not reproduced"),
+        ("size", 8, 13, "reproduced"),
+        ("size", 6, 10, "inconclusive"),
+        ("size", 5, 8.9, "not reproduced"),
+    ],
+)
+def test_verdict_rules(expects, low, high, verdict):
+    assert judge(expects, (low + high) / 2, low, high, paper=10) == verdict
+
+
+def test_a_stand_in_has_its_own_name_and_a_short_budget_refutes_nothing(tiny_settings, tiny):
+    changes = {
+        "models": ["glove-840b", "gnews"],
+        "stand_ins": {"glove-840b": str(tiny / "vectors.txt"), "gnews": None},
+        "static": {"recipes": ["equations"], "rates": [1e-4]},  # too slow to change anything
+    }
+    study = Study(load_profile("quick", tiny_settings | changes))
+    models = study["models"].set_index("model")
+    assert models.status.to_dict() == {
+        "vectors.txt": "studied", "glove-840b": "not run", "gnews": "not run",
+    }  # fmt: skip
+    assert "WHITEBOOK_DATA" in models.note["gnews"]
+    size = study["verdicts"].query("claim == 'ii-size'").set_index("model")
+    assert size.high["vectors.txt"] < 6.7  # the full grid would have made this a refutation
+    assert size.verdict.to_dict() == {"vectors.txt": "inconclusive", "glove-840b": "not run"}
+
+
+def test_pairs_that_were_trained_on_are_also_left_out(tiny_settings, tiny, tmp_path):
+    lines = (tiny / "test.tsv").read_text().splitlines()[:30]
+    (tmp_path / "corpus.tsv").write_text("\n".join(line.upper() for line in lines))
+    changes = {"models": [str(tiny / "vectors.txt")], "corpus": str(tmp_path / "corpus.tsv")}
+    scores = Study(load_profile("quick", tiny_settings | changes))["scores"]
+    assert set(scores.query("split == 'test without overlap'").pairs) == {90}
+
+
+def test_a_profile_extends_another_and_takes_dotted_overrides(tmp_path):
+    (tmp_path / "mine.yml").write_text("extends: cpu\nstatic: {rates: [1e-3]}\n")
+    profile = load_profile(str(tmp_path / "mine.yml"), {"static.seeds": 2})
+    assert (profile.name, profile.static.rates, profile.static.seeds) == ("mine", [0.001], 2)
+    assert profile.search("distilbert", "contextual").controls == ["shuffled labels"]
+    assert load_profile("paper").stand_ins == {}
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"sede": 1}, r"sede is not a setting \(did you mean seed"),
+        ({"seed": "one"}, "seed: .*integer"),
+        ({"static.rates": [-1]}, "static.rates.0: .*greater than 0"),
+        ({"models": []}, "models: .*at least 1"),
+        ({"per_model.bert.epoch": [1]}, "per_model.bert.epoch is not a setting"),
+        ({"version": 2}, "version"),
+    ],
+)
+def test_a_bad_setting_is_named(overrides, message):
+    with pytest.raises(InputError, match=message):
+        load_profile("quick", overrides)
+
+
+def test_names_stay_text_in_csv():
+    frame = pd.DataFrame({"model": ["=1+1", "'=x", "NA", "007", "-x"], "value": [-1.5, 2, 3, 4, 5]})
+    text = results.to_csv(frame)
+    assert text.splitlines()[1] == "'=1+1,-1.5"
+    pd.testing.assert_frame_equal(results.from_csv(text), frame)

@@ -1,0 +1,133 @@
+"""Word-vector files, and the registered sources' loaders on a loopback server."""
+
+import gzip
+import zipfile
+
+import numpy as np
+import pytest
+from conftest import serve, write_vectors
+from gensim.models import KeyedVectors
+
+from whitebook import vectors
+from whitebook.catalogue import find_model
+from whitebook.common import InputError, UnreachableError
+from whitebook.sources import SOURCES
+from whitebook.tasks import open_table
+from whitebook.vectors import read_table
+
+WORDS = ["the", "NA", "nan", "42", "#", '"', ".\u00a0.", "na\u00efve", "null"]
+VECTORS = np.random.default_rng(0).normal(size=(len(WORDS), 5)).astype(np.float32)
+
+
+def binary(end=b""):
+    rows = (w.encode() + b" " + v.tobytes() + end for w, v in zip(WORDS, VECTORS, strict=True))
+    return b"9 5\n" + b"".join(rows)
+
+
+def check(table):
+    assert list(table.rows) == WORDS
+    np.testing.assert_array_equal(table.vectors, VECTORS)
+
+
+@pytest.mark.parametrize(
+    "name", ["v.txt", "v.vec.gz", "v.txt.bz2", "v.bin", "v.bin.gz", "glove.txt"]
+)
+def test_reads_what_gensim_writes(tmp_path, name):
+    peer = KeyedVectors(5)
+    peer.add_vectors(WORDS, VECTORS)
+    path = tmp_path / name
+    peer.save_word2vec_format(str(path), binary=".bin" in name, write_header="glove" not in name)
+    check(read_table(path))
+
+
+@pytest.mark.parametrize("end", [b"", b"\n"])
+def test_binary_with_and_without_newlines_across_blocks(tmp_path, monkeypatch, end):
+    monkeypatch.setattr(vectors, "READ_BYTES", 7)
+    (tmp_path / "v.bin").write_bytes(binary(end))
+    check(read_table(tmp_path / "v.bin"))
+
+
+def test_text_as_windows_saves_it(tmp_path):
+    path = write_vectors(tmp_path / "v.txt", WORDS, VECTORS)
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b" \r\n") + b"\r\n")
+    check(read_table(path))
+
+
+def test_spaces_in_a_word_are_kept_and_the_first_duplicate_wins(tmp_path):
+    table = read_table(write_vectors(tmp_path / "v.txt", ["a", ". . .", "a", "b"], VECTORS[:4]))
+    assert (table.rows, table.duplicates) == ({"a": 0, ". . .": 1, "b": 2}, 1)
+    np.testing.assert_array_equal(table.vectors, VECTORS[[0, 1, 3]])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("v.txt", b"<!DOCTYPE html><html>", "an HTML page"),
+        ("v.txt", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
+        ("v.txt", b"", "does not start with"),
+        ("v.txt", b"a 1 2 3\nb 1 2", "line 2 has 2 numbers, not 3"),
+        ("v.txt", b"3 3\na 1 2 3\nb 1 2 3\n", "cut off: the header promises 3"),
+        ("v.txt", b"a 1 2 3\nb 1 nan 3\n", "vector 2 holds NaN"),
+        ("v.txt", b"a 1 2 3\nb 1 x 3\n", "line 2 has text"),
+        ("v.txt", b"5 99999999\n", "past the limit"),
+        ("v.txt", b"a" * 2_000_000, "longer than the limit"),
+        ("v.bin", binary()[:-3], "cut off"),
+        ("v.bin.gz", gzip.compress(binary())[:-20], "cut off"),
+        ("v.kv", b"\x80\x04\x95", "a pickle"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, message):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InputError, match=f"{name}: .*{message}"):
+        read_table(tmp_path / name)
+
+
+def publish(folder, name):
+    """A small file of the same form as the real one."""
+    source = SOURCES[name]
+    path = folder / source.files[0].name
+    if name == "gnews":
+        path.write_bytes(gzip.compress(binary(b"\n")))
+    else:
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("glove.6B.50d.txt", "other 1 2\n")
+            archive.write(write_vectors(folder / "text", WORDS, VECTORS), source.members[0])
+    return path
+
+
+@pytest.mark.parametrize("name", ["glove-840b", "glove-6b", "gnews"])
+def test_an_original_downloads_once_and_loads(server, monkeypatch, name):
+    path = publish(server[0], name)
+    serve(monkeypatch, server, name, VECTORS.shape)
+    check(open_table(find_model(name)))
+    path.unlink()
+    check(open_table(find_model(name)))
+
+
+def test_a_failed_download_names_the_source_and_the_way_to_supply_it(server, monkeypatch, tmp_path):
+    serve(monkeypatch, server, "glove-6b", VECTORS.shape)
+    with pytest.raises(
+        UnreachableError, match=r"glove-6b: .*127.0.0.1.*404.*6B.zip.*WHITEBOOK_DATA"
+    ):
+        find_model("glove-6b")
+    write_vectors(tmp_path / "glove.6B.300d.txt", WORDS, VECTORS)
+    monkeypatch.setenv("WHITEBOOK_DATA", str(tmp_path))
+    check(open_table(find_model("glove-6b")))
+
+
+def test_a_wrong_checksum_is_an_error_and_keeps_nothing(server, monkeypatch, tmp_path):
+    path = publish(server[0], "gnews")
+    serve(monkeypatch, server, "gnews")
+    path.write_bytes(b"something else")
+    with pytest.raises(InputError, match=r"gnews: .*checksum.*WHITEBOOK_DATA") as caught:
+        find_model("gnews")
+    assert not isinstance(caught.value, UnreachableError)  # so no stand-in hides it
+    assert not list((tmp_path / "cache" / "downloads").iterdir())
+
+
+def test_a_supplied_file_is_checked_by_shape(monkeypatch, tmp_path):
+    publish(tmp_path, "glove-6b")
+    monkeypatch.setenv("WHITEBOOK_DATA", str(tmp_path))
+    with pytest.raises(InputError, match=r"\(9, 5\), and should be \(400000, 300\)"):
+        open_table(find_model("glove-6b"))
