@@ -106,7 +106,7 @@ class Study:
             corpus = replace(self.corpus, limit=search.corpus_pairs)
             bench = tasks.Bench.of(model, corpus, dev.data)
             trials, runs = self._rfd(bench, search)
-            cloud = tasks.encode(model, replace(self.corpus, limit=profile.cloud_pairs))
+            cloud = tasks.sample_words(model, replace(self.corpus, limit=profile.cloud_pairs))
             on_dev, on_test = (self._predictions(model, split, runs) for split in (dev, test))
             predictions += [on_dev, on_test]
             steps += [

@@ -94,6 +94,13 @@ def encode(model: Model, data: Data) -> Arrays:
     return {**vars(encoded), **_predict(encoder, encoded)}
 
 
+@task(version=1)
+def sample_words(model: Model, corpus: Data) -> Arrays:
+    """One vector for each of a sample of word types, and their ids."""
+    encoded = open_encoder(model).encode(corpus.pairs().sentences)
+    return {"words": encoded.words, "ids": encoded.word_ids}
+
+
 def as_encoded(result: Arrays) -> Encoded:
     """The result of ``encode`` as an object again."""
     return Encoded(**{field.name: result[field.name] for field in fields(Encoded)})

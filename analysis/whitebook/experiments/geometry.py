@@ -27,11 +27,11 @@ def shape(
     model: Model, sample: Task, ranking: Task, percent: float, bootstrap: Bootstrap
 ) -> Tables:
     """Word vectors before and after whitening, and frequency's part in them."""
-    encoded, all_ranks = as_encoded(sample.result()), ranking.result()["ranks"]
-    raw = encoded.words.astype(np.float64)
+    sampled, all_ranks = sample.result(), ranking.result()["ranks"]
+    raw = sampled["words"].astype(np.float64)
     ranks, popular = (
-        all_ranks[encoded.word_ids],
-        frequency.popular(all_ranks, percent)[encoded.word_ids],
+        all_ranks[sampled["ids"]],
+        frequency.popular(all_ranks, percent)[sampled["ids"]],
     )
     white = whitener(Moments.of(raw))(raw)
     variances = spectrum(raw)
