@@ -14,6 +14,7 @@ from whitebook.contextual import Contextual
 from whitebook.encoders import Static
 from whitebook.pairs import read_pairs
 from whitebook.rfd import Setting
+from whitebook.rfd_static import StaticTrainer
 from whitebook.vectors import Table
 
 
@@ -73,13 +74,22 @@ def train(encoder, setting, epochs, corpus=()):
 @pytest.mark.parametrize("recipe", ["authors", "equations"])
 @pytest.mark.parametrize(("size", "batch"), [(1000, 128), (4010, 16)])  # drift cut short, and not
 @pytest.mark.parametrize("strength", [0.1, 1e-4])  # the second brings gradients near Adam's epsilon
-def test_static_matches_dense_adam_with_the_adversary_on(recipe, size, batch, strength):
+def test_static_matches_dense_adam_with_the_adversary_on(
+    recipe, size, batch, strength, monkeypatch
+):
     encoder, setting = static(size), Setting(recipe, strength, 0.005, batch=batch)
     original = encoder.vectors.copy()
     expected = dense_static(original, setting, 3)
-    train(encoder, setting, 3)
     moved = np.linalg.norm(expected - (original if recipe == "equations" else 0))
+    _, compiled_losses = train(encoder, setting, 3)
     assert np.linalg.norm(encoder.vectors - expected) < 1e-3 * moved
+
+    # The loop that a GPU takes, here on the CPU.
+    monkeypatch.setattr(StaticTrainer, "_compiled", StaticTrainer._on_device)
+    encoder = static(size)
+    _, losses = train(encoder, setting, 3)
+    assert np.linalg.norm(encoder.vectors - expected) < 1e-3 * moved
+    np.testing.assert_allclose(compiled_losses, losses, rtol=1e-3, atol=1e-6)
 
 
 def test_static_adversary_shrinks_the_frequency_gap_and_shuffled_labels_do_not():

@@ -46,7 +46,15 @@ def execute(name: str, parameters: dict[str, Any], folder: Path) -> NotebookNode
     config = Config({"KernelManager": {"transport": "ipc" if os.name == "posix" else "tcp"}})
     try:
         done: NotebookNode = papermill.execute_notebook(
-            source(name), None, parameters, cwd=str(folder), progress_bar=False, config=config
+            source(name),
+            None,
+            parameters,
+            cwd=str(folder),
+            progress_bar=False,
+            config=config,
+            # Stopping a kernel interrupts it first, which it would log as an error.
+            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+            shutdown_kernel="immediate",
         )
     except papermill.PapermillExecutionError as error:
         raise BuildError(

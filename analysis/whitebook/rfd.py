@@ -15,6 +15,7 @@ from whitebook.common import Array, Arrays
 if TYPE_CHECKING:
     from torch import Tensor
 
+BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # Adam's defaults
 DISCRIMINATOR_RATE = 0.02
 DISCRIMINATOR_DECAY = 1.2e-6
 
@@ -51,16 +52,19 @@ class Setting:
         return self.random(f"epoch {epoch}").permutation(size)
 
     def weights(self, labels: Array, counted: Array, popular_share: float) -> Array:
-        """Each item's weight in one batch's cross-entropy; they sum to 1.
+        """Each item's weight in its batch's cross-entropy. The last axis is a batch, and sums to 1.
 
         ``authors`` weights a class by the other's share of the vocabulary. ``equations``
         gives the classes half each, as Eq. 5 does.
         """
+        share = np.asarray(popular_share)
         if self.recipe == "equations":
-            popular_share = (np.count_nonzero(labels & counted) or 0.5) / max(counted.sum(), 1)
-            popular_share = min(popular_share, 1 - 1e-6)  # a batch may hold one class only
-        weights = np.where(labels, 1 - popular_share, popular_share) * counted
-        return np.asarray(weights / (weights.sum() or 1), dtype=np.float32)
+            items = np.maximum(counted.sum(axis=-1, keepdims=True), 1)
+            share = (labels & counted).sum(axis=-1, keepdims=True) / items
+            share = share.clip(1e-6, 1 - 1e-6)  # a batch may hold one class only
+        weights = np.where(labels, 1 - share, share) * counted
+        totals = weights.sum(axis=-1, keepdims=True)
+        return np.asarray(weights / np.where(totals > 0, totals, 1), dtype=np.float32)
 
     def random(self, purpose: str) -> np.random.Generator:
         """A generator for one purpose, so that a resumed run needs no saved random state."""

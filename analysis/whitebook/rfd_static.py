@@ -7,58 +7,80 @@ epoch the whole table is where dense Adam would have put it.
 """
 
 import warnings
-from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import torch
 
 from whitebook.common import Array, Arrays
 from whitebook.devices import device
-from whitebook.rfd import Game, Setting
+from whitebook.rfd import BETA1, BETA2, EPSILON, Game, Setting
 
 if TYPE_CHECKING:
     from whitebook.encoders import Static
 
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 HORIZON = 200  # steps after which momentum, at 0.9 ** 200, is below float32's reach
 EARLY = 300  # steps during which the bias correction changes too fast for a single term
-POWERS1, POWERS2 = (beta ** np.arange(HORIZON + 1) for beta in (BETA1, BETA2))
+RUNS = [0, 1, 2, 4, 7, 11, 16, 24, 36]  # where each of those early terms starts
 
 
-@lru_cache(maxsize=16)
-def drift(step: int, first: int, last: int) -> list[tuple[float, float]]:
-    """Terms (c, e) whose sum of ``c * m / (sqrt(v) + e)`` is Adam's movement over some steps.
+class Schedule(NamedTuple):
+    """An epoch, worked out in advance. The first four are by visit, and the rest by step."""
 
-    With m and v as of ``step``, the move k steps later is ``a_k m / (b_k sqrt(v) + epsilon)``.
-    Over a run of k in which b barely changes, one term replaces the sum: it is exact both where
-    epsilon is negligible and where it dominates.
+    order: Array
+    labels: Array
+    weights: Array
+    moving: Array  # whether the row still has momentum from the last epoch
+    before: Array  # drift terms from the start of the epoch to this step
+    after: Array  # and from this step, included, to the end
+    decays: Array  # of m and v over the first of those spans, then over the second
+
+
+def drift(steps: Array, first: int, lasts: Array, rate: float) -> Array:
+    """Terms (c, e), of shape (n, terms, 2), whose sum of ``c m / (sqrt(v) + e)`` is Adam's move.
+
+    With m and v as of a step, the move k steps later is ``a_k m / (b_k sqrt(v) + epsilon)``; this
+    sums k from ``first`` to a last. Over a run of k in which b barely changes, one term replaces
+    the sum: it is exact both where epsilon is negligible and where it dominates.
     """
-    decay1, decay2 = POWERS1[first : last + 1], POWERS2[first : last + 1]
-    if not len(decay1):
-        return []
-    a = decay1 / (1 - BETA1**step * decay1)
-    b = np.sqrt(decay2 / (1 - BETA2**step * decay2))
-    starts = [k for k in (0, 1, 2, 4, 7, 11, 16, 24, 36) if k < len(a)] if step < EARLY else [0]
-    scaled, plain = np.add.reduceat(a / b, starts), np.add.reduceat(a, starts)
-    return list(zip(scaled.tolist(), (EPSILON * scaled / plain).tolist(), strict=True))
+    k, steps = np.arange(first, HORIZON + 1), steps[:, None]
+    a = (k <= lasts[:, None]) * BETA1**k / (1 - BETA1**steps * BETA1**k)
+    b = np.sqrt(BETA2**k / (1 - BETA2**steps * BETA2**k))
+    scaled, plain = (
+        np.where(steps < EARLY, np.add.reduceat(x, RUNS, 1), x.sum(1)[:, None] * np.equal(RUNS, 0))
+        for x in (a / b, a)
+    )
+    epsilons = EPSILON * np.divide(scaled, plain, out=np.ones_like(plain), where=plain > 0)
+    return np.stack([rate * scaled, epsilons], axis=-1).astype(np.float32)
 
 
-def _decay(steps: int) -> float:
-    return BETA1**steps if steps <= HORIZON else 0.0  # denormal numbers are slow
+def schedule(setting: Setting, labels: Array, number: int) -> Schedule:
+    """Plan epoch ``number``, from 0, for words with these labels."""
+    count, size = len(labels), setting.batch
+    done = np.arange(-(-count // size))  # steps of this epoch before each one
+    start, left = number * len(done), done[::-1]
+    order, moving = setting.order(count, number), np.zeros(count, dtype=bool)
+    if number:
+        moving[setting.order(count, number - 1)[-(HORIZON + 1) * size :]] = True
+    slots = np.arange(len(done) * size).reshape(-1, size)
+    weights = setting.weights(labels[order][slots % count], slots < count, float(labels.mean()))
+    spans = (done + 1, left)
+    # Spent momentum is set to zero, since denormal numbers are slow.
+    decays = [decay for n in spans for decay in (BETA1**n * (n <= HORIZON), BETA2**n)]
+    return Schedule(
+        order=order,
+        labels=labels[order].astype(np.float32),
+        weights=weights.ravel()[:count],
+        moving=moving[order],
+        before=drift(np.full(len(done), start), 1, done, setting.rate),
+        after=drift(start + done + 1, 0, left, setting.rate),
+        decays=np.stack(decays, axis=1).astype(np.float32),
+    )
 
 
-def _take(whole: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
-    if whole.is_cpu:  # numpy copies whole rows at once, where torch goes number by number
-        return torch.from_numpy(whole.numpy().take(rows.numpy(), axis=-2))
-    return whole.index_select(-2, rows)
-
-
-def _put(whole: torch.Tensor, rows: torch.Tensor, part: torch.Tensor) -> None:
-    if whole.is_cpu:
-        whole.numpy()[:, rows.numpy()] = part.numpy()
-    else:
-        whole.index_copy_(1, rows, part)
+def _coast(table: torch.Tensor, m: torch.Tensor, v: torch.Tensor, terms: Array) -> None:
+    for size, epsilon in terms[terms[:, 0] > 0].tolist():
+        table.addcdiv_(m, v.sqrt().add_(epsilon), value=-size)
 
 
 class StaticTrainer:
@@ -79,56 +101,38 @@ class StaticTrainer:
             self.adam[0] = self.targets
         self.game = Game(setting, self.targets)
 
-    def _coast(self, state: torch.Tensor, step: int, first: int, last: int) -> None:
-        table, m, v = state.unbind()
-        for size, epsilon in drift(step, first, min(last, HORIZON)):
-            table.addcdiv_(m, v.sqrt().add_(epsilon), value=-self.setting.rate * size)
-
-    def _batches(self, number: int) -> list[tuple[torch.Tensor, torch.Tensor, torch.Tensor, int]]:
-        """Each step's rows, labels and weights, and how many leading rows still have momentum."""
-        size, count = self.setting.batch, len(self.labels)
-        steps = np.arange(count) // size
-        moving = np.zeros(count, dtype=bool)
-        if number:
-            moving[self.setting.order(count, number - 1)[steps >= steps[-1] - HORIZON]] = True
-        order = self.setting.order(count, number)
-        order = order[np.argsort(2 * steps - moving[order], kind="stable")]
-        labels, share = self.labels[order], float(self.labels.mean())
-        parts = np.split(labels, range(size, count, size))
-        weights = [self.setting.weights(part, np.ones_like(part), share) for part in parts]
-        rows, classes, shares = (
-            torch.from_numpy(column).to(self.adam.device).split(size)
-            for column in (order, labels.astype(np.float32), np.concatenate(weights))
-        )
-        leading = np.bincount(steps, moving[order]).astype(int).tolist()
-        return list(zip(rows, classes, shares, leading, strict=True))
-
-    @torch.inference_mode()
     def epoch(self, number: int) -> Array:
-        batches = self._batches(number)
-        start, size = number * len(batches), self.setting.batch
-        in_order = self.setting.recipe == "authors"
-        losses = []
-        for before, (rows, labels, weights, moving) in enumerate(batches):
-            after = len(batches) - before - 1
-            if in_order:
-                span = slice(before * size, (before + 1) * size)
-                state, targets = self.adam[:, span], self.targets[span]
-            else:
-                state, targets = _take(self.adam, rows), _take(self.targets, rows)
-            if moving:
-                self._coast(state[:, :moving], start, 1, before)
-            table, m, v = state.unbind()
-            gradient, loss = self.game.play(table, targets, labels, weights)
-            m.mul_(_decay(before + 1)).add_(gradient, alpha=1 - BETA1)
-            v.mul_(BETA2 ** (before + 1)).addcmul_(gradient, gradient, value=1 - BETA2)
-            self._coast(state, start + before + 1, 0, after)
-            m.mul_(_decay(after))
-            v.mul_(BETA2**after)
-            if not in_order:
-                _put(self.adam, rows, state)
-            losses.append(loss)
+        plan = schedule(self.setting, self.labels, number)
+        losses = self._compiled(plan) if self.adam.is_cpu else self._on_device(plan)
         self.encoder.load({"table": self.adam[0].cpu().numpy()})
+        return losses
+
+    def _compiled(self, plan: Schedule) -> Array:
+        from whitebook import rfd_kernel
+
+        arrays = (tensor.numpy() for tensor in (self.adam, self.targets, self.game.parameters))
+        return np.asarray(
+            rfd_kernel.epoch(*arrays, self.setting.strength, self.setting.batch, *plan)
+        )
+
+    def _on_device(self, plan: Schedule) -> Array:
+        batches = (
+            torch.from_numpy(a).to(self.adam.device).split(self.setting.batch) for a in plan[:3]
+        )
+        losses = []
+        for step, (rows, labels, weights) in enumerate(zip(*batches, strict=True)):
+            m_before, v_before, m_after, v_after = plan.decays[step].tolist()
+            state = self.adam.index_select(1, rows)
+            table, m, v = state.unbind()
+            _coast(table, m, v, plan.before[step])
+            gradient, loss = self.game.play(table, self.targets[rows], labels, weights)
+            m.mul_(m_before).add_(gradient, alpha=1 - BETA1)
+            v.mul_(v_before).addcmul_(gradient, gradient, value=1 - BETA2)
+            _coast(table, m, v, plan.after[step])
+            m.mul_(m_after)
+            v.mul_(v_after)
+            self.adam.index_copy_(1, rows, state)
+            losses.append(loss)
         return torch.stack(losses).cpu().numpy()
 
     def state(self) -> Arrays:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import matplotlib as mpl
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,13 +18,14 @@ MARKERS = {"vanilla": "o", "wh": "s", "Fdeb": "^", "Fdeb-wh": "D"}
 CYCLE = [RED, SKY, PINK, "#000000", GREEN, ORANGE, BLUE, GREY]
 WIDTH = 8.0
 
-mpl.rcParams.update(sns.axes_style("ticks") | sns.plotting_context("paper", font_scale=1.1))
 mpl.rcParams.update({
     "axes.prop_cycle": mpl.rcsetup.cycler(color=CYCLE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "figure.constrained_layout.use": True,
     "font.family": "DejaVu Sans",  # comes with matplotlib, so every machine draws the same
+    "font.size": 9.5,
+    "lines.markersize": 5,
     "legend.frameon": False,
 })  # fmt: skip
 
