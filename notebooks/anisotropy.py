@@ -46,11 +46,12 @@ study = open_study(profile, overrides, models, seed, results)
 # %% tags=["prose"]
 geometry, frequency = study["geometry"], study["frequency"]
 raw = geometry.query("state == 'raw'")
-share = frequency.query("measure == 'variance share' and state == 'raw'")
+share = frequency.query("measure == 'cosine share' and state == 'raw'")
 say(
-    "On a scale from 0, for points on a line, to 1, for an even spread, the evenness is "
-    f"{each(raw, lambda row: number(row.isoscore, 2))}. Frequency alone explains "
-    f"{each(share, lambda row: f'{row.value:.1f}%')} of all the variance.",
+    "On a scale from 0, for points on a line, to 1, for an even spread, their evenness is "
+    f"{each(raw, lambda row: number(row.isoscore, 2))}. If you draw two words at random, how "
+    "common they are explains a part of their cosine: "
+    f"{each(share, lambda row: f'{row.value:.1f}%')}.",
     lineup(study["models"]),
 )
 
@@ -73,8 +74,8 @@ show(
 )
 
 # %% [markdown]
-# Two faults were mended there. The cloud was off centre, and it was stretched. They need different
-# measures.
+# Whitening mended two faults there: the cloud was off centre, and it was stretched. We will need a
+# measure for each.
 #
 # ## Real embeddings
 #
@@ -104,8 +105,8 @@ summary = raw.assign(
 names = {"top": "first / average variance", "mean_cosine": "mean cosine", "after": "once whitened"}
 table(summary[["model", "words", "dimensions", *names]].rename(columns=names), 2)
 say(
-    "The first component has "
-    f"{each(summary, lambda row: f'{row.top:.1f} times')} the variance of an average one. "
+    "Against an average component's variance, the first one's is "
+    f"{each(summary, lambda row: f'{row.top:.1f} times as large')}. "
     "The mean cosine is taken over every pair of sampled words. Without a cone it would be zero; "
     f"it is furthest from that for {plain(raw.model[raw.mean_cosine.abs().idxmax()])}."
 )
@@ -165,7 +166,7 @@ table(pd.DataFrame(rows, columns=["toy points", "IsoScore", "mean cosine"]), 3)
 # ## Is frequency in the shape?
 #
 # {cite:t}`mu2018` saw that the leading components of static embeddings sort words by how common they
-# are. The paper's Figures 2 and 3 draw this, whiten, and draw it again. Those are the first two columns
+# are. Figures 2 and 3 of {cite:t}`sasaki2023`, which we call *the paper*, draw this, whiten, and draw it again. Those are the first two columns
 # below.
 
 # %%

@@ -89,7 +89,7 @@ say(
 # | where | as printed | what we do |
 # |---|---|---|
 # | paper, Eq. 2 | The covariance is not divided by the number of vectors, so Eq. 1 gives covariance $I/N$, not $I$. | Divide. No cosine changes. |
-# | paper, Table 1 | GloVe6B's vocabulary is short of a zero. | Use the whole table. |
+# | paper, Table 1 | GloVe6B has 40,000 words. | It has 400,000. |
 # | paper, Eq. 5, 6, 8, 9 | With these signs the two players do not oppose each other in a bounded game, and Eq. 8 and 9 each sum over the words. | As their code does: the discriminator lowers a class-weighted cross-entropy and the embeddings raise it. |
 # | paper, Figures 2, 3 | A fresh PCA of white data is taken as evidence. | Draw it, and judge by measures that no rotation changes. |
 # | slides, *-cor* methods | The features are not divided by their standard deviations, so the output is not white. | Divide first. |
@@ -112,7 +112,7 @@ say(
 # | RFD corpus | "Sentences from the STS datasets". | The distinct sentences of the profile's `corpus`. |
 # | what dev chooses | Not stated for Fdeb-wh. | The best Fdeb; Fdeb-wh whitens that same model. |
 # | text | A tokenised test file. | That file where the profile names it. Otherwise NLTK's tokens of the lowercased text, which differ on some sentences. |
-# | Figures 2, 3 | Whole tables; Penn Treebank tokens coloured by token id. | A sample of each table; corpus tokens coloured by frequency. Whitening is fitted on the sample. |
+# | Figures 2, 3 | For BERT, Penn Treebank tokens coloured by token id. | A sample of each table; corpus tokens coloured by frequency. Whitening is fitted on the sample. |
 # | contextual frequency | Token id. | For `equations` and for every probe: wordfreq's English counts {cite:p}`speer2022` spread over each word's tokens, and corpus counts for tokens it lacks. |
 # | Figure 6 | A point for every dropped pair. | Some of those points, evenly spaced, with bands. |
 #

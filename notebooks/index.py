@@ -37,28 +37,36 @@ study = open_study(profile, overrides, models, seed, results)
 
 # %% [markdown]
 # ## What we found
+#
+# A model's *score* is how well its cosines rank sentence pairs as people do, out of a hundred. The paper
+# compares whitening with *RFD*, a training method that is meant to remove frequency and nothing else.
 
 # %% tags=["prose"]
 gains = study["gains"].query("split == 'test' and leading")
 gains = gains[gains.model.isin(study["chosen"].model)]
 show(
     plot.gains(gains),
-    "How the similarity score on test changes with whitening, with the paper's frequency debiasing "
-    "(RFD), and with whitening on top of RFD. Bars are 95% intervals; the grey band is one point "
-    "either side of no change.",
+    "How the test score changes with whitening, with RFD, and with whitening on top of RFD. Bars "
+    "here, and brackets below, are 95% intervals. The grey band is one point either side of zero.",
     alt="Three panels with a point and an interval for each model.",
 )
 say(
     effects(gains.query("contrast == 'wh - vanilla'"), "**Whitening**"),
-    effects(gains.query("contrast == 'Fdeb - vanilla'"), "**Frequency debiasing**"),
+    effects(gains.query("contrast == 'Fdeb - vanilla'"), "**RFD**"),
 )
 off = study["gains"].query("split == 'test' and contrast == 'lambda 0 - vanilla'")
 if len(off):
     say(
         "**A control that the paper lacks** runs the authors' static recipe with its frequency "
         f"adversary switched off. That alone changes the score by {each(off)}; "
-        "[the RFD chapter](rfd.ipynb) shows what this training does instead."
+        "[the RFD chapter](rfd.ipynb) looks into why."
     )
+probed = study["chosen"].drop_duplicates("model")
+say(
+    "**Can frequency still be read after RFD?** A fresh classifier of frequent against rare words has "
+    f"an AUC of {each(probed, lambda row: f'{row.probe:.2f}')}, where one half would be chance. The "
+    "paper's argument needs RFD to have removed it."
+)
 
 # %% [markdown]
 # ## The paper's claims
@@ -72,7 +80,7 @@ say(
     "[The verdicts](verdicts.ipynb) give the numbers and the rules behind each cell.",
     f"This copy of the book ran the profile *{plain(study.run['profile']['name'])}*. "
     f"{lineup(study['models'])} {budget(study['chosen'])} "
-    "Every number in it, and every sentence that depends on one, was computed from that run.",
+    "Every result in the book, and every sentence that depends on one, was computed from that run.",
 )
 
 # %% [markdown]

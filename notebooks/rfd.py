@@ -171,9 +171,16 @@ def named(rows):
     return listed(f"{plain(row.model)} ({row.recipe})" for row in rows.itertuples())
 
 
-lower, readable = real.query("probe_fall_low > 0"), real.query("probe_low > 0.5")
+lower, higher = real.query("probe_fall_low > 0"), real.query("probe_fall_high < 0")
+readable = real.query("probe_low > 0.5")
 say(
     (f"RFD clearly lowers the probe's AUC for {named(lower)}. " if len(lower) else "")
+    + (
+        f"It clearly *raises* it for {named(higher)}. That can happen because the adversary pushes "
+        "popular words one way and rare words the other, and so writes the class into the vector. "
+        if len(higher)
+        else ""
+    )
     + (
         "In every case the probe still does better than chance, so a linear reader can still find "
         "frequency in Fdeb."
@@ -225,6 +232,13 @@ if len(lengths):
         + each(ends.reset_index(), lambda row: f"from {row.first:.0%} to {row.last:.0%}")
         + "."
     )
+
+# %% [markdown]
+# We can test this explanation in parts. Is there a gain with no adversary, and does the adversary add to
+# it? Does the gain go when the copying is allowed to finish, at the largest rate and the last epoch? And
+# if the pretrained vectors keep their directions and take only the *lengths* of the best run with no
+# adversary, do they gain as much? The parts that compare trials are scored on dev, which flatters the best
+# of them a little. The rules are those of [the verdicts](verdicts.ipynb).
 
 # %% tags=["prose"]
 hypothesis(

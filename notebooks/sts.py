@@ -130,10 +130,10 @@ say(
 )
 
 # %% [markdown]
-# The paper's argument rests on the last column. A gain there shows that whitening does something that
-# RFD did not. That is something *other than frequency* only if RFD removed all the frequency, and no
-# gain shows that whitening removes *only* frequency only if RFD removed nothing else. [The last
-# chapter](rfd.ipynb) tested both premises.
+# The paper's argument rests on the last column. Where whitening still gains, the paper concludes that it
+# removes something *other than frequency*; that assumes RFD removed all the frequency. Where it gains
+# nothing, the paper concludes that it removes *only* frequency; that assumes RFD's own gain came from
+# removing it. [The previous chapter](rfd.ipynb) tested both assumptions.
 #
 # ## Would other choices change this?
 #

@@ -56,7 +56,7 @@ before, after = (number(np.corrcoef(points.T)[0, 1], 2) for points in (X, Z))
 show(
     toy.clouds({"before": X, "after": Z}),
     f"The paper's Figure 1, on toy points. The correlation of x and y falls from {before} to {after}. "
-    "Each point keeps its colour in every figure of this chapter.",
+    "Each point keeps its colour, here and in the next two figures.",
     alt="A tilted ellipse of points, and the round cloud that whitening makes of it.",
 )
 
@@ -210,7 +210,8 @@ say(
 )
 
 # %% [markdown]
-# The first columns of PCA are the directions with the most variance. The first columns of ZCA or
-# Cholesky are no more important than the last, so cutting them is closer to keeping a random subspace.
-# Neither is sure to win: the directions with the most variance may hold meaning, or may hold frequency.
-# From here on we keep every dimension, as the paper does, and the choice of method no longer matters.
+# The first columns of PCA are the directions with the most variance. ZCA's are no more important than
+# its last, so cutting them is like keeping a random subspace. Cholesky's first column is the part of the
+# first feature that all the others cannot predict, which favours the *faintest* directions. So truncate
+# with PCA if you truncate at all. From here on we keep every dimension, as the paper does, and the choice
+# of method no longer matters.

@@ -41,7 +41,7 @@ say(
 # %% [markdown]
 # ## The rules
 #
-# The paper's results are bar charts, and the values behind them were not published. Its text gives
+# The paper gives its results as figures, without the values behind them. Its text gives
 # seven claims and three numbers. A program judges each from our 95% interval, with a margin of one point:
 #
 # | the paper expects | reproduced if | not reproduced if |
@@ -85,8 +85,8 @@ claim(verdicts, {"iii": "direction"})
 # %% [markdown]
 # ## (iv) For contextual models, whitening adds to RFD
 #
-# The test is the same. It is an easy one to pass if RFD has changed the model little, for then it is
-# claim (i) again.
+# The test is the same. It is an easy one to pass: if RFD changes the model little, it is claim (i)
+# again, and if RFD harms the model, whitening may only be undoing the harm.
 
 # %% tags=["prose"]
 claim(verdicts, {"iv": "direction", "iv-size": "size"})

@@ -44,13 +44,16 @@ def auc(scores: Array, popular: Array, counts: Array) -> Array:
 
 
 def variance_share(words: Array, ranks: Array, counts: Array) -> Array:
-    """Percentage of all the variance that log rank explains linearly, in each sample."""
+    """Percentage of all the variance that log rank explains linearly, as draws."""
     p = counts / counts.sum(axis=1, keepdims=True)
     X = words - words.mean(axis=0, dtype=np.float64)
     z = np.log(ranks) - (p @ np.log(ranks))[:, None]
     explained = np.square((p * z) @ X).sum(axis=1) / (p * z * z).sum(axis=1)
     total = p @ np.square(X).sum(axis=1) - np.square(p @ X).sum(axis=1)
-    return np.asarray(100 * explained / total)
+    shares = 100 * explained / total
+    # Resampling adds noise in every dimension, and a sum of squares counts it as signal.
+    shares[1:] -= (shares[1:] - shares[0]).sum() / max(len(shares) - 1, 1)
+    return np.asarray(shares)
 
 
 def cosine_share(words: Array, ranks: Array, counts: Array, seed: int = 0) -> Array:

@@ -50,7 +50,7 @@ def listed(items: Iterable[str]) -> str:
 
 
 def each(rows: pd.DataFrame, describe: Callable[[Any], str] = estimate) -> str:
-    """ "x for one model and y for another"."""
+    """Describe each model's row, as in "x for one and y for another"."""
     return listed(f"{describe(row)} for {plain(row.model)}" for row in rows.itertuples())
 
 
@@ -65,10 +65,10 @@ def effects(rows: pd.DataFrame, subject: str, what: str = "the score") -> str:
     """Sentences that group the models by what ``subject`` does to ``what``."""
     found = [effect(row) for row in rows.itertuples()]
     wording = {
-        "up": f"raises {what} by",
-        "down": f"lowers {what}, with a change of",
+        "up": f"raises {what}:",
+        "down": f"lowers {what}:",
         "none": f"leaves {what} within a point of where it was:",
-        "unclear": "has no clear effect:",
+        "unclear": f"has no clear effect on {what}:",
     }
     sentences: list[str] = []
     for kind, words in wording.items():
@@ -116,15 +116,13 @@ def score(row: Any) -> str:
 def lineup(models: pd.DataFrame) -> str:
     """Which models stand behind the results, and which stand in for which."""
     studied = models[models.status == "studied"]
-    sentences = [f"The models are {listed(map(plain, studied.model.unique()))}."]
-    for name, rows in studied[studied.model != studied.requested].groupby("model", sort=False):
-        sentences.append(f"{plain(name)} stands in for {listed(map(plain, rows.requested))}.")
-    if len(missing := models[models.status == "not run"].model):
-        were = "was" if len(missing) == 1 else "were"
-        sentences.append(
-            f"{listed(map(plain, missing))} could not be downloaded and {were} not run."
-        )
-    return " ".join(sentences)
+    names = []
+    for name, rows in studied.groupby("model", sort=False):
+        others = rows.requested[rows.requested != name]
+        names.append(plain(name) + f" (standing in for {listed(map(plain, others))})" * any(others))
+    missing = [plain(name) for name in models[models.status == "not run"].model]
+    absent = f" We could not download, and so did not run, {listed(missing)}." * any(missing)
+    return f"The study ran on {listed(names)}.{absent}"
 
 
 def budget(chosen: pd.DataFrame) -> str:
@@ -132,6 +130,7 @@ def budget(chosen: pd.DataFrame) -> str:
     groups: dict[str, list[str]] = {}
     for row in chosen.drop_duplicates("model").itertuples():
         epochs = f"{row.most_epochs} epoch{'s' * (row.most_epochs > 1)}"
+        epochs += f" of {row.corpus_pairs:,} pairs" if row.corpus_pairs else ""
         words = f"a short budget of {epochs} ({row.most_epochs * row.steps_per_epoch:,} steps)"
         groups.setdefault("the paper's whole grid" if row.full_grid else words, []).append(
             row.model

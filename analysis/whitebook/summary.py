@@ -33,7 +33,9 @@ def claim(verdicts: pd.DataFrame, tests: dict[str, str], digits: int = 1) -> Non
     ran, missing = rows[rows.verdict != "not run"], rows[rows.verdict == "not run"]
 
     def expected(row: Any) -> str:
-        words = "none" if row.claim == "vii-after" else row.expects
+        words = row.expects
+        if row.claim.startswith("vii"):  # the figure is the size of a fall, or what it leaves
+            words = "none" if row.claim == "vii-after" else "above zero"
         return number(row.paper, signed=True) if row.expects == "size" else str(words)
 
     if len(ran):

@@ -88,7 +88,7 @@ def _pick(table: pd.DataFrame, **where: Any) -> Any:
 def _budget(chosen: Any) -> str:
     grid = "the paper's whole grid" if chosen.full_grid else "short budget"
     epochs = f"{chosen.most_epochs} epoch{'s' * (chosen.most_epochs > 1)}"
-    return f"{chosen.recipe} recipe; {grid}: {epochs} of {chosen.steps_per_epoch} steps"
+    return f"{chosen.recipe} recipe; {grid}, up to {epochs} of {chosen.steps_per_epoch:,} steps"
 
 
 @experiment("claims", "verdicts")
@@ -137,6 +137,8 @@ def hypotheses(steps: list[Task]) -> Tables:
         ("adversary", static, "lambda 0 - vanilla", "rise", "RFD gains with no adversary"),
         ("adversary", static, "Fdeb - lambda 0", "no rise", "the adversary adds nothing"),
         ("adversary", contrasts, "lambda 0, best - converged", "rise", "converging loses the gain"),
+        ("adversary", contrasts, "lengths only - vanilla", "rise", "the new lengths alone help"),
+        ("adversary", contrasts, "lambda 0 - lengths only", "no rise", "lengths explain it all"),
         ("rate", contrasts, "smaller rate - paper's rate", "rise", "a smaller rate scores higher"),
     ]
     words = {"reproduced": "confirmed", "not reproduced": "refuted", "inconclusive": "inconclusive"}

@@ -8,10 +8,13 @@ import pandas as pd
 from whitebook import frequency
 from whitebook.cache import Task
 from whitebook.common import Array
+from whitebook.encoders import Static
 from whitebook.experiments import Run, Split, Tables, experiment
+from whitebook.methods import similarities
 from whitebook.rfd import Setting
 from whitebook.sts import interval
-from whitebook.tasks import Bench, choose
+from whitebook.tasks import Bench, choose, open_table
+from whitebook.vectors import Table
 
 LOSS_POINTS = 50
 PAPER_LAMBDAS, PAPER_RATES = (0.02, 0.1), (1e-3, 5e-3, 1e-2)
@@ -89,6 +92,7 @@ def training(bench: Bench, trials: list[Task], runs: list[Run], dev: Split) -> T
             "seeds": len(seeds),
             "settings_tried": sum(len(trial.args[2]) for trial in searched),
             "most_epochs": max(searched[0].args[2]),
+            "corpus_pairs": len(bench.corpus.pairs()) if bench.targets else 0,
             "steps_per_epoch": results[0]["losses"].shape[1],
             "full_grid": _covers_paper(bench, searched),
             "error": np.mean([result["error"] for result in results]),
@@ -113,16 +117,31 @@ def training(bench: Bench, trials: list[Task], runs: list[Run], dev: Split) -> T
     }
 
 
+def _with_lengths(bench: Bench, lengths: Array) -> Array:
+    """Dev cosines of a static model whose words keep their directions and take these lengths."""
+    table, before = open_table(bench.model), bench.before.result()
+    vectors, old = np.array(table.vectors), before["used_lengths"]
+    vectors[before["used_ids"]] *= np.divide(lengths, old, out=old * 0, where=old > 0)[:, None]
+    encoder = Static(Table(vectors, table.rows))
+    return similarities("vanilla", encoder, encoder.encode(bench.dev.pairs().sentences))
+
+
 @experiment("contrasts")
 def contrasts(bench: Bench, trials: list[Task], dev: Split) -> Tables:
-    """Paired differences on dev between trials: a long run against a short, and two rates."""
+    """Paired differences on dev: what training with no adversary does, and what the rate does."""
+
+    def at_best(among: list[Task], name: str) -> Array:
+        trial, _, epoch = choose(among)
+        return np.asarray(trial.result()[name][trial.args[2].index(epoch)])
 
     def best(among: list[Task]) -> Array:
-        trial, _, epoch = choose(among)
-        return dev.draws([trial.result()["vanilla"][trial.args[2].index(epoch)]])
+        return dev.draws([at_best(among, "vanilla")])
 
     found = {}
     if off := [trial for trial in trials if not trial.args[1].strength]:
+        rescaled = dev.draws([_with_lengths(bench, at_best(off, "lengths"))])
+        found["lengths only - vanilla"] = rescaled - dev.draws([bench.before.result()["vanilla"]])
+        found["lambda 0 - lengths only"] = best(off) - rescaled
         furthest = max(off, key=lambda trial: trial.args[1].rate)
         if max(furthest.args[2]) >= max(PAPER_EPOCHS):
             last = dev.draws([furthest.result()["vanilla"][-1]])

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from whitebook.plots import CYCLE, by_model, grid, legend, literal
 
-VIEWS = {"raw": "before", "fresh": "whitened, fresh PCA", "same": "whitened, same axes"}
+VIEWS = {"raw": "before", "fresh": "white, fresh PCA", "same": "white, same axes"}
 
 
 def spectra(table: pd.DataFrame) -> Figure:
@@ -37,7 +37,7 @@ def clouds(table: pd.DataFrame) -> Figure:
                 x, y, c=rows["rank"], norm=scale, cmap="inferno", s=5, lw=0, rasterized=True
             )
             ax.set(xlabel="component 1", ylabel="component 2")
-            ax.set_title(f"{literal(name)}\n{title}", fontsize="medium")
+            ax.set_title(f"{literal(name)}: {title}", fontsize="small")
         figure.colorbar(dots, ax=panels, label="frequency rank")
     return figure
 

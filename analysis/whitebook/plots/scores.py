@@ -23,6 +23,8 @@ def grid_of_scores(scores: pd.DataFrame, baselines: pd.DataFrame) -> Figure:
         for row, dashes in zip(floors, ("--", ":"), strict=True):
             ax.axhline(row.value, color="k", ls=dashes, lw=0.8, label=row.model)
         ax.set_xticks(range(len(names)), [literal(name) for name in names])
+        if sum(map(len, names)) > 32:
+            ax.tick_params("x", labelrotation=25)
         ax.set(title=split, xlabel="model", xlim=(-0.5, len(names) - 0.5))
     axes[0].set_ylabel("Spearman \N{MULTIPLICATION SIGN} 100")
     return legend(figure, 6)

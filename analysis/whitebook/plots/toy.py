@@ -15,10 +15,9 @@ def ellipse(seed: int = 0, size: int = 400) -> Array:
     return rng.multivariate_normal([5.0, 3.5], [[3.0, 1.4], [1.4, 0.9]], size)
 
 
-def _frame(ax: Axes, title: str, reach: float) -> None:
+def _frame(ax: Axes, title: str, limits: tuple[float, float]) -> None:
     ax.axhline(0, color="0.85", zorder=0)
     ax.axvline(0, color="0.85", zorder=0)
-    limits = (-reach, reach)
     ax.set(title=title, xlim=limits, ylim=limits, aspect="equal", xlabel="x", ylabel="y")
 
 
@@ -32,7 +31,8 @@ def clouds(panels: dict[str, Array], rays: bool = False) -> Figure:
         for x, y in points[:40] if rays else []:
             ax.plot([0, x], [0, y], color=GREY, lw=0.4, alpha=0.6)
         ax.scatter(*points.T, c=angle, cmap="twilight", s=10, ec="0.4", lw=0.2, zorder=2)
-        _frame(ax, title, 1.05 * np.abs(points).max())
+        reach = 1.05 * np.abs(points).max()
+        _frame(ax, title, (-reach if points.min() < -1 else -2, reach))
     return figure
 
 
@@ -55,5 +55,5 @@ def distances(X: Array) -> Figure:
             x, y = (point - moments.mean) @ matrix
             label = f"{name}: Mahalanobis distance {float(mahalanobis(point, X)):.1f}"
             ax.plot([0, x], [0, y], color=colour, marker=marker, markevery=[1], ms=7, label=label)
-        _frame(ax, title, 6)
+        _frame(ax, title, (-6, 6))
     return legend(figure)
