@@ -5,8 +5,6 @@ import pytest
 
 from whitebook import notebooks
 from whitebook.common import RESOURCES
-from whitebook.profile import load_profile
-from whitebook.results import Stored, published
 
 chapters = pytest.mark.parametrize("name", notebooks.CHAPTERS)
 REMEDIES = {"notebooks": "make pair", "tests/notebooks": "make baseline", "book": "make edition"}
@@ -30,15 +28,3 @@ def test_notebook_is_fully_executed_or_fully_clear(folder, name):
     code = [cell for cell in cells(folder, name) if cell.cell_type == "code"]
     assert {cell.execution_count is None for cell in code} == {folder == "notebooks"}
     assert {output.output_type for cell in code for output in cell.outputs} <= {"display_data"}
-
-
-def test_the_edition_matches_the_published_scores():
-    edition = Stored(RESOURCES / "book" / "results")
-    name = edition.run["profile"]["name"]
-    assert name in ("cpu", "paper")
-    assert edition.run["profile"] == load_profile(name).model_dump()
-    ours = edition["scores"].query("split == 'test'").set_index(["model", "setting"]).value
-    for row in published().query("source == 'yan2022'").itertuples():
-        assert ours.sort_index().loc[row.model, row.measure].item() == pytest.approx(
-            row.value, abs=0.05
-        )

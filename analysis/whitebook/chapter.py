@@ -18,7 +18,7 @@ PARAMETERS = ("profile", "overrides", "models", "seed", "results")
 
 def reject_unknown(known: tuple[str, ...]) -> None:
     """Fail on a parameter that the notebook does not have; papermill itself only warns."""
-    shell = get_ipython()  # type: ignore[no-untyped-call]
+    shell = get_ipython()
     for cell in shell.user_ns.get("In", []) if shell else []:
         if cell.startswith("# Parameters\n"):
             for node in ast.walk(ast.parse(cell)):

@@ -28,8 +28,8 @@ class Contextual:
     """A Hugging Face model. A sentence is the mean of its tokens, special ones included."""
 
     def __init__(self, folder: Path) -> None:
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         self.device = device()
         try:
             self.tokenizer = transformers.AutoTokenizer.from_pretrained(

@@ -121,7 +121,7 @@ def _from_conda(file: File, target: Path) -> None:
 
     place, spec = file.origin.split("::")
     channel, subdir = place.split("/")
-    query = rattler.Gateway().query([channel], [rattler.Subdir(subdir)], [spec], recursive=False)  # type: ignore[arg-type]
+    query = rattler.Gateway().query([channel], [rattler.Subdir(subdir)], [spec], recursive=False)
     urls = {record.file_name: record.url for record in _wait(query)[0]}
     _from_url(File("url", urls[file.name], file.name, file.size, file.checksum), target)
 

@@ -72,7 +72,7 @@ class Whitening(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         check_is_fitted(self, "matrix_")
         back = self.matrix_.T @ shrink(self._moments.covariance, self.shrinkage)
         restored = Transform(np.zeros(len(back)), back)(check_array(X, ensure_all_finite=False))
-        return np.asarray(restored + self.mean_)
+        return restored + self.mean_
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a versioned ``.npz`` file, with no pickle in it."""

@@ -11,7 +11,7 @@ FOLDS = 5
 
 def popular(ranks: Array, percent: float) -> Array:
     """Which of a whole vocabulary's ranks are in its most frequent ``percent``."""
-    return np.asarray(ranks <= len(ranks) * percent / 100)
+    return ranks <= len(ranks) * percent / 100
 
 
 def probe(words: Array, popular: Array, seed: int = 0) -> Array:
@@ -40,7 +40,7 @@ def auc(scores: Array, popular: Array, counts: Array) -> Array:
     ranks = midranks(scores, counts)
     positives, negatives = counts @ popular, counts @ ~popular
     lead = np.einsum("rn,rn,n->r", counts, ranks, popular)
-    return np.asarray(0.5 + lead / np.maximum(positives * negatives, 1))
+    return 0.5 + lead / np.maximum(positives * negatives, 1)
 
 
 def variance_share(words: Array, ranks: Array, counts: Array) -> Array:
@@ -53,7 +53,7 @@ def variance_share(words: Array, ranks: Array, counts: Array) -> Array:
     shares = 100 * explained / total
     # Resampling adds noise in every dimension, and a sum of squares counts it as signal.
     shares[1:] -= (shares[1:] - shares[0]).sum() / max(len(shares) - 1, 1)
-    return np.asarray(shares)
+    return shares
 
 
 def cosine_share(words: Array, ranks: Array, counts: Array, seed: int = 0) -> Array:

@@ -41,5 +41,5 @@ def mean_cosine(vectors: ArrayLike) -> float:
     for _, chunk in chunks(X):
         lengths = np.linalg.norm(chunk, axis=1)
         total += np.divide(1, lengths, out=lengths * 0, where=lengths > 0) @ chunk
-        nonzero += np.count_nonzero(lengths)
+        nonzero += int(np.count_nonzero(lengths))
     return float((total @ total - nonzero) / (len(X) * (len(X) - 1)))

@@ -36,7 +36,7 @@ def tables_used(name: str) -> list[str]:
 
 def write(notebook: NotebookNode, path: Path) -> None:
     """Save a notebook."""
-    nbformat.write(notebook, path)  # type: ignore[no-untyped-call]
+    nbformat.write(notebook, path)
 
 
 def execute(name: str, parameters: dict[str, Any], folder: Path) -> NotebookNode:

@@ -21,7 +21,7 @@ def plain(text: object) -> str:
 
 def emit(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
     """Add one output to the cell."""
-    display(bundle, raw=True, metadata=metadata)  # type: ignore[no-untyped-call]
+    display(bundle, raw=True, metadata=metadata)
 
 
 def say(*paragraphs: str) -> None:

@@ -44,7 +44,7 @@ class ContextualTrainer:
     def step(self, batch: Array) -> torch.Tensor:
         """Train on the sentences with these numbers."""
         sentences = [self.sentences[i] for i in batch]
-        ids = np.concatenate(sentences).repeat(2)  # each token appears once for each layer
+        ids: Array = np.concatenate(sentences).repeat(2)  # once for each layer
         frozen = np.concatenate([self.targets[self.bounds[i] : self.bounds[i + 1]] for i in batch])
         weights = self.setting.weights(self.labels[ids], self.counted[ids], self.labels.mean())
         targets, labels = self._tensor(frozen).flatten(0, 1), self._tensor(self.labels[ids])

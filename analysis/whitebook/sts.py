@@ -26,7 +26,7 @@ def midranks(values: Array, counts: Array) -> Array:
     _, starts, tie = np.unique(values[order], return_index=True, return_inverse=True)
     sizes = np.add.reduceat(counts[:, order], starts, axis=1, dtype=np.float64)
     ends = sizes.cumsum(axis=1)
-    return np.asarray((ends - (sizes + ends[:, -1:]) / 2)[:, tie[np.argsort(order)]])
+    return (ends - (sizes + ends[:, -1:]) / 2)[:, tie[np.argsort(order)]]
 
 
 def spearman_of_samples(gold: Array, predicted: Array, counts: Array) -> Array:
@@ -36,7 +36,7 @@ def spearman_of_samples(gold: Array, predicted: Array, counts: Array) -> Array:
     """
     a, b = midranks(gold, counts), midranks(predicted, counts)
     ab, aa, bb = (np.einsum("rn,rn,rn->r", counts, x, y) for x, y in ((a, b), (a, a), (b, b)))
-    return np.asarray(100 * np.divide(ab, np.sqrt(aa * bb), out=ab * 0, where=aa * bb > 0))
+    return 100 * np.divide(ab, np.sqrt(aa * bb), out=ab * 0, where=aa * bb > 0)
 
 
 def spearman(gold: Array, predicted: Array) -> float:
@@ -49,7 +49,7 @@ def clusters(first: Sequence[str], second: Sequence[str]) -> Array:
     ids: dict[str, int] = {}
     a, b = (np.array([ids.setdefault(s, len(ids)) for s in side]) for side in (first, second))
     graph = coo_array((np.ones(len(a)), (a, b)), shape=(len(ids), len(ids)))
-    return np.asarray(connected_components(graph, directed=False)[1][a])
+    return connected_components(graph, directed=False)[1][a]
 
 
 def resample(labels: Array, resamples: int, seed: int) -> Array:

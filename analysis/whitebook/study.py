@@ -147,8 +147,12 @@ class Study:
         profile, epochs = self.profile, tuple(sorted(search.epochs))
 
         def grid(recipe: str, lambdas: list[float]) -> list[Task]:
-            shared = (profile.seed, False, profile.batch, profile.popular_percent)
-            settings = (Setting(recipe, *pair, *shared) for pair in product(lambdas, search.rates))
+            base = Setting(
+                recipe, 0, 0, profile.seed, False, profile.batch, profile.popular_percent
+            )
+            settings = (
+                replace(base, strength=s, rate=r) for s, r in product(lambdas, search.rates)
+            )
             return [tasks.try_setting(bench, setting, epochs) for setting in settings]
 
         trials, runs = [], []

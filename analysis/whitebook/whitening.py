@@ -134,7 +134,7 @@ def rank(eigenvalues: Array) -> int:
 def shrink(covariance: Array, amount: float) -> Array:
     """Mix a covariance with a sphere of the same total variance."""
     d = len(covariance)
-    return np.asarray((1 - amount) * covariance + amount * np.trace(covariance) / d * np.eye(d))
+    return (1 - amount) * covariance + amount * np.trace(covariance) / d * np.eye(d)
 
 
 def whitener(
@@ -169,7 +169,7 @@ def whitener(
         matrix = matrix @ vectors.T
     elif method == "cholesky":
         # QR gives the L with L L' = W W' without inverting anything, so also at low rank.
-        lower = np.linalg.qr(matrix.T, mode="r").T
+        lower = np.linalg.qr(matrix.T).R.T
         matrix = lower * np.where(np.diag(lower) < 0, -1, 1)
 
     if moments.count <= d + 1 and k >= moments.count - 1 and not shrinkage:

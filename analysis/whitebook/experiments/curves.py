@@ -66,7 +66,7 @@ def _binned(split: Split, seeds: list[Array], ranks: Array, groups: Array) -> Ar
     labels = frequency.bins(ranks, groups, BINS)
     names, sizes = np.unique(groups[groups != ""], return_counts=True)
     each = [[split.draws(seeds, (groups == g) & (labels == b)) for b in range(BINS)] for g in names]
-    return np.asarray(np.average(each, axis=0, weights=sizes))
+    return np.average(each, axis=0, weights=sizes)
 
 
 def _schemes(split: Split) -> dict[str, Array]:

@@ -19,7 +19,7 @@ CLOUD_POINTS = 2000
 
 def _first_components(X: Array) -> Array:
     moments = Moments.of(X)
-    return np.asarray((X - moments.mean) @ eigen(moments.covariance)[1][:, :2])
+    return (X - moments.mean) @ eigen(moments.covariance)[1][:, :2]
 
 
 @experiment("spectra", "geometry", "cloud", "frequency")

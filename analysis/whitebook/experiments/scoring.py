@@ -115,4 +115,6 @@ def predictions(models: list[Predictions]) -> Tables:
             for number, cosines in enumerate(seeds, model.split.bootstrap.seed):
                 name = "|".join(filter(None, [model.label, *key, key[1] and f"seed {number}"]))
                 table[name] = cosines.round(6)
-    return {f"predictions_{k}": pd.DataFrame(v or {"pair": []}) for k, v in columns.items()}
+    return {
+        f"predictions_{k}": pd.DataFrame(v or {"pair": np.arange(0)}) for k, v in columns.items()
+    }

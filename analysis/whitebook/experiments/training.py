@@ -132,7 +132,7 @@ def contrasts(bench: Bench, trials: list[Task], dev: Split) -> Tables:
 
     def at_best(among: list[Task], name: str) -> Array:
         trial, _, epoch = choose(among)
-        return np.asarray(trial.result()[name][trial.args[2].index(epoch)])
+        return trial.result()[name][trial.args[2].index(epoch)]
 
     def best(among: list[Task]) -> Array:
         return dev.draws([at_best(among, "vanilla")])

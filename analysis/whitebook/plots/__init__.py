@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 import matplotlib as mpl
 import pandas as pd
+from cycler import cycler
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,7 +21,7 @@ CYCLE = [RED, SKY, PINK, "#000000", GREEN, ORANGE, BLUE, GREY]
 WIDTH = 8.0
 
 mpl.rcParams.update({
-    "axes.prop_cycle": mpl.rcsetup.cycler(color=CYCLE),
+    "axes.prop_cycle": cycler(color=CYCLE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "figure.constrained_layout.use": True,
@@ -61,7 +63,7 @@ def by_model(
 
 def legend(figure: Figure, columns: int = 5) -> Figure:
     """One legend above all the panels, with each label once."""
-    entries = {}
+    entries: dict[str, Artist] = {}
     for ax in figure.axes:
         handles, labels = ax.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

@@ -30,7 +30,9 @@ def clouds(panels: dict[str, Array], rays: bool = False) -> Figure:
     for ax, (title, points) in zip(axes, panels.items(), strict=True):
         for x, y in points[:40] if rays else []:
             ax.plot([0, x], [0, y], color=GREY, lw=0.4, alpha=0.6)
-        ax.scatter(*points.T, c=angle, cmap="twilight", s=10, ec="0.4", lw=0.2, zorder=2)
+        ax.scatter(
+            points[:, 0], points[:, 1], c=angle, cmap="twilight", s=10, ec="0.4", lw=0.2, zorder=2
+        )
         reach = 1.05 * np.abs(points).max()
         _frame(ax, title, (-reach if points.min() < -1 else -2, reach))
     return figure
@@ -47,7 +49,7 @@ def distances(X: Array) -> Figure:
     for ax, title, matrix in zip(
         axes, ["centred", "whitened"], [np.eye(2), whiten.matrix], strict=True
     ):
-        ax.scatter(*((X - moments.mean) @ matrix).T, color="0.75", s=6)
+        ax.plot(*((X - moments.mean) @ matrix).T, ".", color="0.75", ms=3)
         for radius in (1, 2, 3):
             ring = radius * circle @ np.linalg.inv(whiten.matrix) @ matrix
             ax.plot(*ring.T, color=GREY, lw=0.7)

@@ -33,7 +33,7 @@ def losses(table: pd.DataFrame) -> Figure:
     figure, axes = grid(2 * len(groups), 2, 1.75)
     for ((model, recipe), rows), left, right in zip(groups, axes[::2], axes[1::2], strict=True):
         for key, line in rows.groupby(["lambda", "rate"], sort=False):
-            style = styles[key] | {"ms": 3.5 if len(line) < 8 else 0, "lw": 1}
+            style: dict[str, Any] = styles[key] | {"ms": 3.5 if len(line) < 8 else 0, "lw": 1}
             left.semilogy(line.epoch, line.error.clip(lower=1e-6), **style)
             right.plot(line.epoch, line.cross_entropy, **style)
         for ax, label in ((left, "squared error"), (right, "cross-entropy")):
