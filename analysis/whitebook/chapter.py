@@ -1,6 +1,7 @@
 """The first call of every notebook: check its parameters, and open the results it draws from."""
 
 import ast
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from whitebook.study import Study
 
 PARAMETERS = ("profile", "overrides", "models", "seed", "results")
+
+# Libraries that import tqdm.auto ask for ipywidgets, which the text bars here do not need.
+warnings.filterwarnings("ignore", "IProgress not found")
 
 
 def reject_unknown(known: tuple[str, ...]) -> None:
