@@ -45,13 +45,18 @@ study = open_study(profile, overrides, models, seed, results)
 
 # %% tags=["prose"]
 geometry, frequency = study["geometry"], study["frequency"]
-raw = geometry.query("state == 'raw'")
+spectra, raw = study["spectra"], geometry.query("state == 'raw'")
+variances = {name: rows.variance.to_numpy() for name, rows in spectra.groupby("model", sort=False)}
+summary = raw.assign(
+    dimensions=[len(variances[name]) for name in raw.model],
+    top=[variances[name][0] / variances[name].mean() for name in raw.model],
+    after=geometry.query("state == 'whitened'").mean_cosine.to_numpy(),
+)
 share = frequency.query("measure == 'cosine share' and state == 'raw'")
 say(
-    "On a scale from 0, for points on a line, to 1, for an even spread, their evenness is "
-    f"{each(raw, lambda row: number(row.isoscore, 2))}. If you draw two words at random, how "
-    "common they are explains a part of their cosine: "
-    f"{each(share, lambda row: f'{row.value:.1f}%')}.",
+    "Evenly spread vectors vary equally in all directions. In real ones, the strongest direction beats "
+    f"the average by a factor of {each(summary, lambda row: number(row.top))}. If you draw two words at random, how common they "
+    f"are explains a part of their cosine: {each(share, lambda row: f'{row.value:.1f}%')}.",
     lineup(study["models"]),
 )
 
@@ -88,25 +93,16 @@ show(
 # eigenvalue of the covariance matrix.
 
 # %%
-spectra = study["spectra"]
 show(
     plot.spectra(spectra),
-    "Spectra of real word vectors. White vectors would follow the dotted line.",
+    "Spectra of real word vectors. Once whitened, these same vectors follow the dotted line.",
     alt="Falling curves of variance against component number, and their running totals.",
 )
 
 # %%
-variances = {name: rows.variance.to_numpy() for name, rows in spectra.groupby("model", sort=False)}
-summary = raw.assign(
-    dimensions=[len(variances[name]) for name in raw.model],
-    top=[variances[name][0] / variances[name].mean() for name in raw.model],
-    after=geometry.query("state == 'whitened'").mean_cosine.to_numpy(),
-)
 names = {"top": "first / average variance", "mean_cosine": "mean cosine", "after": "once whitened"}
 table(summary[["model", "words", "dimensions", *names]].rename(columns=names), 2)
 say(
-    "Against an average component's variance, the first one's is "
-    f"{each(summary, lambda row: f'{row.top:.1f} times as large')}. "
     "The mean cosine is taken over every pair of sampled words. Without a cone it would be zero; "
     f"it is furthest from that for {plain(raw.model[raw.mean_cosine.abs().idxmax()])}."
 )
@@ -142,6 +138,11 @@ columns = [
     "6: IsoScore",
 ]
 table(pd.DataFrame(rows, columns=columns), 3)
+say(
+    "Do not compare those scores across models without care. A finite sample is never perfectly even: "
+    "$n$ points from a round cloud in $d$ dimensions score about $n / (n + d)$. That ceiling is "
+    f"{each(summary, lambda row: number(row.words / (row.words + row.dimensions), 2))}."
+)
 
 # %% [markdown]
 # Now move, enlarge and turn the toy cloud, and see which measure notices.
@@ -190,11 +191,12 @@ say("The larger of the two axes' correlations with log rank, ignoring sign, in e
 crosstab(pd.DataFrame(rows), ["model"], "view", lambda row: number(row.r, 2))
 
 # %% [markdown]
-# The middle column looks like proof that whitening removes frequency. It proves nothing. White data
+# The paper takes mixed colours in the middle column as evidence that frequency is gone. But white data
 # has the same variance in every direction, so it has no principal components of its own: a fresh PCA
 # returns two directions chosen by sampling noise, out of hundreds, and these will miss frequency
 # wherever it lies. The right column shows the *same whitened vectors* along the old directions.
-# Whitening only rescaled those, so their correlation with rank is exactly what it was.
+# Whitening only rescaled those, so their correlation with rank is exactly what it was. The picture alone
+# proves nothing.
 #
 # We need measures that no rotation changes. Here are three:
 #

@@ -55,7 +55,7 @@ comparable = (
     run["data"]["test"]["name"] == "stsb-test-tokenised" and not run["profile"]["max_pairs"]
 )
 say(
-    "This run did not score the whole of the authors' test file, so its figures need not match."
+    "This run's test split is not the authors' file, with its own tokenisation, so figures need not match."
     if not comparable
     else f"Our {len(untrained)} scores that Yan et al. also report are within "
     f"{(untrained.value - untrained.published).abs().max():.3f} of theirs."

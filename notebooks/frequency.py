@@ -171,6 +171,6 @@ say(
 )
 
 # %% [markdown]
-# Even within a source, rarity is not an experiment. Pairs with rare words also have more names and
-# numbers, and a rare word that two sentences share is strong evidence that they are alike. A trend says
+# Even within a source, rarity is not an experiment. Pairs with rare words may differ in other
+# ways, and a rare word that two sentences share is strong evidence that they are alike. A trend says
 # where a model is weak, not why.

@@ -76,8 +76,14 @@ verdicts = study["verdicts"].query("verdict != 'not run'")
 verdicts = verdicts[verdicts.claim.isin(CLAIMS)]
 crosstab(verdicts.assign(claim=verdicts.claim.map(CLAIMS)), ["claim"], "model", mark)
 say(
-    "A dash means that the paper makes no such claim of that model. "
-    "[The verdicts](verdicts.ipynb) give the numbers and the rules behind each cell.",
+    "A dash means that the claim is not about that model. A model that the paper did not study is held "
+    "to the claims about its kind, and its verdicts are its own. "
+    + (
+        "† marks a short training budget, which can bear a claim out but not refute it; whitening after "
+        "such a run may only be undoing its damage. "
+    )
+    * verdicts.short_budget.any().item()
+    + "[The verdicts](verdicts.ipynb) give the numbers and the rules behind each cell.",
     f"This copy of the book ran the profile *{plain(study.run['profile']['name'])}*. "
     f"{lineup(study['models'])} {budget(study['chosen'])} "
     "Every result in the book, and every sentence that depends on one, was computed from that run.",

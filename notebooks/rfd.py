@@ -49,7 +49,8 @@ say(
     "were gone, its AUC would fall to one half. At the setting that the dev split chose, it goes "
     + each(leading, lambda row: f"from {row.probe_before:.2f} to {row.probe:.2f}")
     + ".",
-    budget(chosen),
+    budget(chosen)
+    + f" Popular words are the top {study.run['profile']['popular_percent']:g}% of the vocabulary.",
 )
 
 # %% [markdown]
@@ -98,7 +99,12 @@ ends = losses.merge(chosen.query("control == ''")[["model", "recipe", "lambda", 
 ends = ends.groupby(["model", "recipe"], sort=False)[["error", "cross_entropy"]].agg(
     ["first", "last"]
 )
-ends.columns = ["error, first", "error, last", "cross-entropy, first", "cross-entropy, last"]
+ends.columns = [
+    "squared error, first",
+    "squared error, last",
+    "cross-entropy, first",
+    "cross-entropy, last",
+]
 say("The ends of those curves, for each recipe's chosen rate and strength:")
 table(ends.reset_index(), 4)
 
@@ -145,7 +151,8 @@ say(
 # ## Is frequency gone?
 #
 # We set the discriminator aside and fit a fresh linear probe, scoring it only on word types that it was
-# not fitted on. Beside it stands the *reconstruction error*: the squared distance that the vectors
+# not fitted on. A transformer's tokens come from the dev split here, so its AUC differs a little from the
+# first chapter's. Beside it stands the *relative error* of reconstruction: the squared distance that the vectors
 # moved, as a share of their squared length. There are two controls, each trained at the chosen setting:
 #
 # - **Shuffled labels**: the discriminator's classes are dealt at random, so it knows nothing of
@@ -157,7 +164,7 @@ say(
 table(
     chosen[["model", "recipe", "control", "seeds"]].assign(
         **{
-            "error": chosen.error,
+            "relative error": chosen.error,
             "AUC before": chosen.probe_before,
             "AUC after": [estimate(r, 3, False, "probe") for r in chosen.itertuples()],
         }
@@ -176,7 +183,7 @@ readable = real.query("probe_low > 0.5")
 say(
     (f"RFD clearly lowers the probe's AUC for {named(lower)}. " if len(lower) else "")
     + (
-        f"It clearly *raises* it for {named(higher)}. That can happen because the adversary pushes "
+        f"RFD clearly *raises* the probe's AUC for {named(higher)}. That can happen because the adversary pushes "
         "popular words one way and rare words the other, and so writes the class into the vector. "
         if len(higher)
         else ""
@@ -238,13 +245,27 @@ if len(lengths):
 # it? Does the gain go when the copying is allowed to finish, at the largest rate and the last epoch? And
 # if the pretrained vectors keep their directions and take only the *lengths* of the best run with no
 # adversary, do they gain as much? The parts that compare trials are scored on dev, which flatters the best
-# of them a little. The rules are those of [the verdicts](verdicts.ipynb).
+# of them a little. *Confirmed* and *refuted* follow the rules for *reproduced* and *not reproduced* in
+# [the verdicts](verdicts.ipynb).
 
 # %% tags=["prose"]
 hypothesis(
     study["hypotheses"].query("hypothesis == 'adversary'"),
     "This profile does not run the authors' static recipe with lambda 0, so that is not tested here.",
 )
+tested = study["hypotheses"].query("hypothesis == 'adversary'")
+left = tested.query("contrast == 'lambda 0 - lengths only' and verdict == 'refuted'").model
+if len(tested):
+    say(
+        effects(tested.query("contrast == 'Fdeb - lambda 0'"), "Switching the adversary on"),
+        f"For {listed(map(plain, left))}, lengths are not the whole story. The rest of the gain lies in the "
+        "*directions* of the unfinished vectors; we have not isolated why those help."
+        if len(left)
+        else "",
+        "This profile stops too early to test what happens when the copying finishes."
+        if not tested.contrast.str.contains("converged").any()
+        else "",
+    )
 
 # %% [markdown]
 # ## Do the paper's rates suit a transformer?
@@ -262,7 +283,7 @@ if len(networks):
             **{
                 "rate": networks.rate.map("{:g}".format),
                 "gain on dev": [estimate(r, column="gain") for r in networks.itertuples()],
-                "error": networks.error,
+                "relative error": networks.error,
                 "fall in AUC": [estimate(r, 3, column="probe_fall") for r in networks.itertuples()],
             }
         ),

@@ -56,12 +56,13 @@ say(
 # rank correlation between the two ratings, times a hundred.
 #
 # A static model's sentence vector is the mean of its known words, punctuation included. A contextual
-# model's is the mean over all tokens of the first and last layers' states {cite:p}`huang2021`. Each model
+# model's is the mean over all tokens of the outputs of its first and last transformer layers
+# {cite:p}`huang2021`. Each model
 # is scored in the paper's four settings:
 #
 # | | not whitened | whitened |
 # |---|---|---|
-# | **as published** | vanilla | wh |
+# | **pretrained** | vanilla | wh |
 # | **after RFD** | Fdeb | Fdeb-wh |
 #
 # One detail is in the authors' code and not in their paper. A static model's whitening is fitted on its
@@ -110,8 +111,7 @@ tested = leading.query("split == 'test'")
 say(
     f"On test, TF-IDF scores {score(floor.loc['TF-IDF'])} and averaged random word vectors score "
     f"{score(floor.loc['random word vectors'])}. Of the {len(tested)} test scores above, "
-    f"{(tested.value > floor.value['TF-IDF']).sum()} are higher than TF-IDF's. Much of this task is word "
-    "overlap, so a gain need not mean that a model has understood more."
+    f"{(tested.value > floor.value['TF-IDF']).sum()} are higher than TF-IDF's. A model that does not beat those two has shown no more than that it can see shared words."
 )
 
 # %% [markdown]
@@ -127,6 +127,8 @@ crosstab(contrasts.query("split == 'test' and leading"), ["model"], "contrast")
 say(
     effects(on_test.query("contrast == 'wh - vanilla'"), "Whitening"),
     effects(on_test.query("contrast == 'Fdeb - vanilla'"), "RFD"),
+    "If you will whiten anyway, is RFD worth running first? "
+    + effects(on_test.query("contrast == 'Fdeb-wh - wh'"), "Doing so", "the whitened score"),
 )
 
 # %% [markdown]
@@ -151,6 +153,14 @@ recipes = contrasts.query("split == 'test'").merge(
     fdeb[["model", "recipe"]].assign(**{"Fdeb over seeds": spans})
 )
 crosstab(recipes, ["model", "recipe", "Fdeb over seeds"], "contrast")
+others = recipes.query("not leading and contrast == 'Fdeb-wh - Fdeb'")
+say(
+    *(
+        effects(rows, f"Under the *{recipe}* recipe instead, whitening after RFD")
+        for recipe, rows in others.groupby("recipe")
+    ),
+    "The contrast between static and contextual models is only fair within one recipe.",
+)
 
 # %% [markdown]
 # ### Pairs that were seen before

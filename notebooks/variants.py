@@ -204,7 +204,7 @@ whole = spread(variants[variants.components == most]).value.max()
 part = variants[variants.components == few]
 best = part.loc[part.groupby("model", sort=False).value.idxmax()]
 say(
-    f"With every dimension kept, no two methods differ by more than {whole:.2f} points. With {few}, "
+    f"With every dimension kept, the largest gap between two methods is {whole:.2f} points. With {few}, "
     f"the gap from worst to best is {each(spread(part), lambda row: number(row.value))}. "
     f"The highest score there comes from {each(best, lambda row: plain(row.method))}."
 )
@@ -212,6 +212,6 @@ say(
 # %% [markdown]
 # The first columns of PCA are the directions with the most variance. ZCA's are no more important than
 # its last, so cutting them is like keeping a random subspace. Cholesky's first column is the part of the
-# first feature that all the others cannot predict, which favours the *faintest* directions. So truncate
-# with PCA if you truncate at all. From here on we keep every dimension, as the paper does, and the choice
-# of method no longer matters.
+# first feature that all the others cannot predict, which favours the *faintest* directions. Only the two
+# kinds of PCA are made to be truncated. From here on we keep every dimension, as the paper does, and the
+# choice of method no longer matters.

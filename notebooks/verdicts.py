@@ -32,9 +32,9 @@ verdicts, counts = study["verdicts"], study["claims"].verdict.value_counts()
 ran = counts.drop("not run", errors="ignore")
 say(
     f"We split the paper's seven claims into {ran.sum()} tests, each of one model. Of these, "
-    f"{listed(f'{count} came out *{verdict}*' for verdict, count in ran.items())}. The tests are not "
-    "independent, and their intervals are not widened for being many, so read the pattern rather than "
-    "the count.",
+    f"{listed(f'{count} came out *{verdict}*' for verdict, count in ran.items())}. Read the pattern rather than the count. The "
+    "tests are not independent, their intervals are not widened for being many, and one with a short "
+    "training budget can pass but cannot fail.",
     f"{lineup(study['models'])} {budget(study['chosen'])}",
 )
 
@@ -42,7 +42,7 @@ say(
 # ## The rules
 #
 # The paper gives its results as figures, without the values behind them. Its text gives
-# seven claims and three numbers. A program judges each from our 95% interval, with a margin of one point:
+# seven claims and three numbers. A program judges each from our figure and its 95% interval, with a margin of one point:
 #
 # | the paper expects | reproduced if | not reproduced if |
 # |---|---|---|
@@ -51,10 +51,11 @@ say(
 # | a size | our figure is within a point of theirs | the whole interval is more than a point from theirs |
 #
 # A fall is judged as a rise with the sign reversed. Anything else is **inconclusive**: an interval that
-# merely holds zero does not show that nothing happened.
+# merely holds zero does not show that nothing happened. A clear rise of less than a point passes both of
+# the first two tests, being real but negligible.
 #
 # Two more rules keep us honest. A short training budget cannot refute a claim about the paper's long one,
-# so there *not reproduced* becomes *inconclusive*. And a stand-in's verdict is its own: the model that it
+# so there, marked †, *not reproduced* becomes *inconclusive*. And a stand-in's verdict is its own: the model that it
 # stands in for stays **not run**.
 #
 # ## (i) Whitening helps every model
@@ -96,7 +97,8 @@ claim(verdicts, {"iv": "direction", "iv-size": "size"})
 #
 # The test is the vanilla score's [trend across disjoint bins](frequency.ipynb) of rarity. Pooled bins are
 # nearest to what the paper drew; bins within subsets ask whether rarity or the source of the text is at
-# work.
+# work. A trend's interval is wide beside the margin, so *no fall* can seldom be shown even when it is true;
+# the same goes for *no rise* in the next claim.
 
 # %% tags=["prose"]
 claim(verdicts, {"v": "pooled", "v-within": "within subsets"})
@@ -121,14 +123,14 @@ claim(
 # ## (vii) Frequency shapes the space before whitening, and not after
 #
 # The paper's evidence is a picture that [would look the same whatever the truth](anisotropy.ipynb). We
-# test whether frequency's shares of the variance and of the cosine fall, and whether what is left of the
-# second is below the margin. The units here are percentage points.
+# test whether frequency's share of the cosine falls, and whether what is left is below the margin. The
+# units here are percentage points. Its share of the *variance* is no test, since whitening caps that by
+# construction.
 
 # %% tags=["prose"]
 claim(
     verdicts,
     {
-        "vii-variance": "fall in variance share",
         "vii-cosine": "fall in cosine share",
         "vii-after": "cosine share left",
     },

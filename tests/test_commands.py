@@ -44,6 +44,7 @@ def test_sts_prints_what_numpy_and_scipy_give(command, tiny):
         ("sts vectors.txt test.tsv --methods wh,zap", "unknown method 'zap'"),
         ("sts vectors.txt missing.csv", "missing.csv is neither a file"),
         ("sts missing.vec test.tsv", "missing.vec: no such file"),
+        ("sts spacy_lg test.tsv", "did you mean spacy-lg"),
         ("sts stsb-dev test.tsv", "a data set, not a model"),
         ("sts . test.tsv", "needs config.json"),
         ("data get glove", "not registered"),

@@ -26,6 +26,12 @@ def test_isoscore_matches_its_authors_and_is_blind_to_mean_scale_and_rotation(se
     assert isoscore(np.outer(X[:, 0], X[0])) == pytest.approx(0, abs=1e-9)
 
 
+def test_isoscore_of_a_round_sample_is_the_ceiling_that_the_book_states():
+    assert isoscore(np.random.default_rng(0).normal(size=(400, 100))) == pytest.approx(
+        0.8, abs=0.01
+    )
+
+
 def test_mean_cosine_is_the_mean_over_all_pairs():
     X = np.random.default_rng(0).normal(0.5, size=(50, 4))
     X[3] = 0

@@ -79,6 +79,11 @@ def test_parquet_gzip_and_a_named_encoding(tmp_path):
         read_pairs(wide)
 
 
+def test_the_index_that_pandas_writes_is_not_the_score(tmp_path):
+    pd.DataFrame(ROWS * 2, columns=["x", "y", "sim"]).to_csv(tmp_path / "pairs.csv")
+    assert content(read_pairs(tmp_path / "pairs.csv")) == ROWS * 2
+
+
 def test_a_sentence_wholly_in_quotes_keeps_them(tmp_path):
     pairs = read_pairs(saved(tmp_path, '1\t"Go."\tb\n2\tc\td\n3\te\tf\n'))
     assert pairs.first[0] == '"Go."'
@@ -89,7 +94,7 @@ def test_blank_scores_are_skipped_and_counted(tmp_path):
     assert (pairs.first, pairs.skipped) == (["c", "g"], 2)
 
 
-@pytest.mark.parametrize("columns", [("q", "r", "human"), (2, 3, 4)])
+@pytest.mark.parametrize("columns", [("q", "r", "human"), (2, 3, 4), "2, 3, 4"])
 def test_columns_can_be_named(tmp_path, columns):
     rows = [("id", "q", "r", "human"), *((7 * i, *row) for i, row in enumerate(ROWS))]
     path = saved(tmp_path, spreadsheet(rows))

@@ -111,6 +111,8 @@ def test_bad_input_is_named():
         Whitening("zac").fit(X)
     with pytest.raises(ValueError, match="from 1 to 6, got 7"):
         Whitening("pca", 7).fit(X)
+    with pytest.raises(ValueError, match="shrinkage must be a number"):
+        Whitening(shrinkage="auto").fit(X)
     X[17, 2] = np.nan
     with pytest.raises(ValueError, match=r"row 17 .*NaN"):
         Whitening().fit(X)

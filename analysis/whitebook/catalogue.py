@@ -1,7 +1,9 @@
 """From a name or a path to a model or data set whose content is pinned by a hash."""
 
+import difflib
 import hashlib
 import json
+import textwrap
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
@@ -145,7 +147,9 @@ def _hub_folder(name: str, download: bool) -> Path | None:
             )
         )
 
-    unknown = f"{name} is not a file, a folder, a registered model (see `whitebook data list`)"
+    near = difflib.get_close_matches(name, SOURCES, 1, cutoff=0.75)
+    hint = f"did you mean {near[0]}?" if near else "see `whitebook data list`"
+    unknown = f"{name} is not a file, a folder, a registered model ({hint})"
     try:
         folder = snapshot(local=True)
         if any(folder.glob("*.safetensors")):
@@ -159,11 +163,13 @@ def _hub_folder(name: str, download: bool) -> Path | None:
     if Path(name).suffix.lower() in {".txt", ".vec", ".bin", ".gz", ".bz2", ".xz", ".zip", ".npy"}:
         raise InputError(f"{name}: no such file")
     try:
-        log.info("downloading %s", repository)
+        if not downloads.offline():
+            log.info("downloading %s", repository)
         return snapshot(local=downloads.offline())
     except Exception as error:  # the hub's errors share no base but this
         # A refusal is reported as a connection error, with the real answer as its cause.
-        cause = str(error.__cause__ or error).strip().splitlines()[0][:200]
+        cause = textwrap.shorten(str(error.__cause__ or error), 200)
+        cause = "HF_HUB_OFFLINE is set" if downloads.offline() else cause
         if source is None:
             raise InputError(f"{unknown}, or a model that huggingface.co gave ({cause})") from error
         raise UnreachableError(

@@ -53,13 +53,6 @@ def _use(device: Device | None) -> None:
         devices.device()  # fail now if it is not there
 
 
-def _columns(text: str | None) -> tuple[str | int, ...] | None:
-    if text is None:
-        return None
-    parts = [part.strip() for part in text.split(",")]
-    return tuple(map(int, parts)) if all(map(str.isdecimal, parts)) else tuple(parts)
-
-
 @app.command()
 def run(
     profile: Annotated[
@@ -80,12 +73,8 @@ def run(
     ] = False,
 ) -> None:
     """Run the study, execute the chapters, build the book, and print where it is."""
-    from whitebook import runner
     from whitebook.profile import load_profile, parse_yaml
-    from whitebook.results import Stored
-    from whitebook.study import Study
 
-    chapters = runner.check_chapters(only or [])
     if from_results and (profile or changes or dry_run):
         raise InputError("--from-results computes nothing; drop --profile, --set and --dry-run")
     overrides = {}
@@ -94,8 +83,14 @@ def run(
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, got {change!r}")
         overrides[key.strip()] = parse_yaml(value, f"--set {key}")
-    stored = Stored(from_results) if from_results else None
     settings = load_profile(profile or "quick", overrides)
+
+    from whitebook import runner
+    from whitebook.results import Stored
+    from whitebook.study import Study
+
+    chapters = runner.check_chapters(only or [])
+    stored = Stored(from_results) if from_results else None
     if dry_run:
         print(*runner.plan(Study(settings, download=False), chapters), sep="\n")
         return
@@ -124,7 +119,7 @@ def sts(
     from whitebook.evaluate import check_methods, evaluate
 
     names = check_methods([name.strip() for name in methods.split(",")])
-    data = find_data(pairs, tokenise, columns=_columns(columns), encoding=encoding)
+    data = find_data(pairs, tokenise, columns=columns, encoding=encoding)
     _use(device)
     found = evaluate(find_model(model), data, names)
     if as_json:

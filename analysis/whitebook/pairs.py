@@ -59,9 +59,10 @@ def read_pairs(
 ) -> Pairs:
     """Read a pairs file, or a registered data set such as ``"stsb-test"``.
 
-    ``columns`` gives the first sentence, the second and the score, by header name or by
-    position from 1. Without it, the layouts of STS-B, GLUE, SemEval and SICK are recognised, as
-    is any table of two text columns and one of numbers. Text is kept as it stands.
+    ``columns`` gives the first sentence, the second and the score, by header name or by position
+    from 1, as a list or with commas between. Without it, the layouts of STS-B, GLUE, SemEval and
+    SICK are recognised, as is any table of two text columns and one of scores. Text is kept as it
+    stands.
     """
     if isinstance(path, str) and path in SOURCES and SOURCES[path].kind == "pairs":
         return _registered(path)
@@ -69,6 +70,9 @@ def read_pairs(
     if not file.is_file():
         names = ", ".join(name for name, source in SOURCES.items() if source.kind == "pairs")
         raise InputError(f"{path} is neither a file nor a registered data set ({names})")
+    if isinstance(columns, str):
+        parts = [part.strip() for part in columns.split(",")]
+        columns = [int(part) for part in parts] if all(map(str.isdecimal, parts)) else parts
     pairs = _read(file, "", columns, encoding)
     if len(pairs) < 2:
         raise InputError(f"{file}: a correlation needs 2 scored pairs, and it has {len(pairs)}")
@@ -232,7 +236,8 @@ def _layout(rows: list[Row], columns: Columns | None) -> tuple[list[int], int, b
         texts = [i for i, c in enumerate(filled) if 2 * len(c) > len(body) and i not in numbers]
         if 4 in numbers and {0, 1, 5, 6} <= set(texts) and not _has_header(rows[0][1], 4):
             return [5, 6, 4], 0, True
-        if len(texts) == 2 and len(numbers) == 1 and not _is_index(filled[numbers[0]]):
+        numbers = [i for i in numbers if not _is_index(filled[i])]
+        if len(texts) == 2 and len(numbers) == 1:
             return [*texts, *numbers], _has_header(rows[0][1], numbers[0]), False
 
     shown = ", ".join(repr(cell[:30]) for cell in rows[0][1][:10])
@@ -246,7 +251,7 @@ def _layout(rows: list[Row], columns: Columns | None) -> tuple[list[int], int, b
 
 
 def _is_index(cells: list[str]) -> bool:
-    """Whether a column counts the rows, as the only numbers in an unlabelled file do."""
+    """Whether a column counts the rows, as the index that pandas or GLUE writes does."""
     numbers = [_number(cell) for cell in cells]
     return len(cells) > 6 and any(numbers == list(range(n, n + len(cells))) for n in (0, 1, 2))
 

@@ -136,4 +136,6 @@ def budget(chosen: pd.DataFrame) -> str:
             row.model
         )
     parts = (f"{words} for {listed(map(plain, names))}" for words, names in groups.items())
-    return f"RFD training had {'; '.join(parts)}."
+    recipes = chosen.drop_duplicates("model").groupby("recipe", sort=False).model
+    used = (f"*{recipe}* for {listed(map(plain, names))}" for recipe, names in recipes)
+    return f"RFD training had {'; '.join(parts)}. Its [recipe](rfd.ipynb) was {'; '.join(used)}."

@@ -114,7 +114,9 @@ def _build(stage: Path) -> None:
         else:
             page = notebooks.source(chapter)
             del page.cells[1:]
-            note = f"This chapter was not run. Add it with `whitebook run --only {chapter}`."
+            note = (
+                f"This chapter was not run. To add it, repeat your command with `--only {chapter}`."
+            )
             page.cells[0].source = f"{page.cells[0].source.splitlines()[0]}\n\n{note}"
             notebooks.write(page, book / executed.name)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]

@@ -23,8 +23,8 @@ MARKS = {"reproduced": "✓", "not reproduced": "✗", "inconclusive": "?"}
 
 
 def mark(row: Any) -> str:
-    """A verdict, with a sign that the eye finds quickly."""
-    return f"{MARKS.get(row.verdict, '')} {row.verdict}".strip()
+    """A verdict, with a sign that the eye finds quickly, and a dagger for a short budget."""
+    return f"{MARKS.get(row.verdict, '')} {row.verdict}{' †' * row.short_budget}".strip()
 
 
 def claim(verdicts: pd.DataFrame, tests: dict[str, str], digits: int = 1) -> None:
@@ -67,5 +67,5 @@ def hypothesis(rows: pd.DataFrame, untested: str) -> None:
     for statement, about in rows.groupby("statement", sort=False):
         outcomes = about.groupby("verdict", sort=False).model
         parts = (f"**{verdict}** for {listed(map(plain, names))}" for verdict, names in outcomes)
-        sentences.append(f"That {statement} is {', and '.join(parts)}.")
-    say(" ".join(sentences))
+        sentences.append(f"- *{statement[0].upper()}{statement[1:]}*: {'; '.join(parts)}.")
+    say("\n".join(sentences))

@@ -151,8 +151,8 @@ def whitener(
     k = d if n_components is None else n_components
     if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= k <= d:
         raise InputError(f"the number of components must be a whole number from 1 to {d}, got {k}")
-    if not 0 <= shrinkage <= 1:
-        raise InputError(f"shrinkage must be from 0 to 1, got {shrinkage}")
+    if not isinstance(shrinkage, int | float | np.number) or not 0 <= shrinkage <= 1:
+        raise InputError(f"shrinkage must be a number from 0 to 1, got {shrinkage!r}")
 
     covariance = shrink(moments.covariance, shrinkage)
     scale = np.ones(d)

@@ -109,10 +109,14 @@ class Run:
 class Predictions:
     """Where to find one model's cosines on one split."""
 
-    label: str
+    model: str
     split: Split
     plain: Task
     runs: list[Run]
+
+    @property
+    def label(self) -> str:
+        return f"{self.model} {self.split.label}"
 
     def cosines(self) -> dict[tuple[str, str, str], list[Array]]:
         """Each seed's cosines, by setting, recipe and control. The leading recipe comes first."""

@@ -71,7 +71,6 @@ def claims_about(role: str, kind: str, has_curves: bool) -> list[Claim]:
                 where = {"scheme": scheme, "measure": measure}
                 claims.append(Claim(name + suffix, expects, "trends", where, "Fdeb" in name))
     for name, measure, state, expects in [
-        ("vii-variance", "variance share", "fall", "rise"),
         ("vii-cosine", "cosine share", "fall", "rise"),
         ("vii-after", "cosine share", "whitened", "no rise"),
     ]:
@@ -106,6 +105,7 @@ def verdicts(models: list[tuple[str, str, str, bool]], steps: list[Task]) -> Tab
         chosen = _pick(tables["chosen"], model=label)
         for claim in claims_about(role, kind, has_curves):
             row = {"claim": claim.name, "model": label, "paper": claim.paper, "verdict": "not run"}
+            short = bool(claim.trained and chosen and not chosen.full_grid)
             notes = [f"stands in for {role}"] if role != label and role in PAPER_MODELS else []
             if role not in PAPER_MODELS:
                 notes.append("not a model of the paper")
@@ -114,12 +114,13 @@ def verdicts(models: list[tuple[str, str, str, bool]], steps: list[Task]) -> Tab
                 verdict = judge(claim.expects, found.value, found.low, found.high, claim.paper)
                 if claim.trained:
                     notes.append(_budget(chosen))
-                    if verdict == "not reproduced" and not chosen.full_grid:
-                        verdict = "inconclusive"
+                if short and verdict == "not reproduced":
+                    verdict = "inconclusive"
                 row |= {"ours": found.value, "low": found.low, "high": found.high}
                 row["verdict"] = verdict
-            rows.append({**row, "expects": claim.expects, "note": "; ".join(notes)})
-    frame = pd.DataFrame(rows, columns=[*COLUMNS, "expects", "note"])
+            row |= {"expects": claim.expects, "short_budget": short, "note": "; ".join(notes)}
+            rows.append(row)
+    frame = pd.DataFrame(rows, columns=[*COLUMNS, "expects", "short_budget", "note"])
     numerals = ["i", "ii", "iii", "iv", "v", "vi", "vii"]
     frame = frame.sort_values(
         "claim", kind="stable", key=lambda names: names.str.split("-").str[0].map(numerals.index)
@@ -135,10 +136,10 @@ def hypotheses(steps: list[Task]) -> Tables:
     static = static[static.recipe == "authors"]
     statements = [
         ("adversary", static, "lambda 0 - vanilla", "rise", "RFD gains with no adversary"),
-        ("adversary", static, "Fdeb - lambda 0", "no rise", "the adversary adds nothing"),
+        ("adversary", static, "Fdeb - lambda 0", "no rise", "the adversary does not help"),
         ("adversary", contrasts, "lambda 0, best - converged", "rise", "converging loses the gain"),
         ("adversary", contrasts, "lengths only - vanilla", "rise", "the new lengths alone help"),
-        ("adversary", contrasts, "lambda 0 - lengths only", "no rise", "lengths explain it all"),
+        ("adversary", contrasts, "lambda 0 - lengths only", "no rise", "lengths give all the gain"),
         ("rate", contrasts, "smaller rate - paper's rate", "rise", "a smaller rate scores higher"),
     ]
     words = {"reproduced": "confirmed", "not reproduced": "refuted", "inconclusive": "inconclusive"}

@@ -93,7 +93,7 @@ def curves(predictions: Predictions, ranking: Task) -> Tables:
     slope = steps / (steps @ steps) * (BINS - 1)
     bins, trends = [], []
     for scheme, groups in _schemes(split).items():
-        about = {"model": predictions.label, "scheme": scheme}
+        about = {"model": predictions.model, "scheme": scheme}
         draws = {name: _binned(split, seeds, ranks, groups) for name, seeds in cosines.items()}
         for setting, by_bin in draws.items():
             for number, value in enumerate(by_bin, 1):
@@ -103,7 +103,7 @@ def curves(predictions: Predictions, ranking: Task) -> Tables:
             pairs = np.count_nonzero(groups != "")
             trends.append({**about, "measure": measure, "pairs": pairs, **interval(slope @ by_bin)})
     return {
-        "curves": pd.DataFrame({"model": predictions.label, **_nested(split, cosines, ranks)}),
+        "curves": pd.DataFrame({"model": predictions.model, **_nested(split, cosines, ranks)}),
         "bins": pd.DataFrame(bins),
         "trends": pd.DataFrame(trends),
     }

@@ -34,7 +34,7 @@ def scores(predictions: Predictions) -> Tables:
         for key, seeds in cosines.items():
             each = [spearman(gold[keep], seed[keep]) for seed in seeds]
             rows.append({
-                "model": predictions.label,
+                "model": predictions.model,
                 "split": label,
                 **dict(zip(("setting", "recipe", "control"), key, strict=True)),
                 "leading": key[1] in ("", *recipes[:1]) and not key[2],
@@ -56,8 +56,9 @@ def scores(predictions: Predictions) -> Tables:
             elif setting == "Fdeb":
                 found[recipe, "Fdeb - vanilla"] = value - vanilla
                 found[recipe, "Fdeb-wh - Fdeb"] = draws["Fdeb-wh", recipe, ""] - value
+                found[recipe, "Fdeb-wh - wh"] = draws["Fdeb-wh", recipe, ""] - draws["wh", "", ""]
         for (recipe, name), value in found.items():
-            about = [predictions.label, label, recipe, recipe in ("", *recipes[:1]), name]
+            about = [predictions.model, label, recipe, recipe in ("", *recipes[:1]), name]
             gains.append([*about, *interval(value).values()])
     return {"scores": pd.DataFrame(rows), "gains": pd.DataFrame(gains, columns=GAIN_COLUMNS)}
 
@@ -68,7 +69,7 @@ def preparation(prepared: Predictions, original: Predictions) -> Tables:
     split, rows = prepared.split, []
     for setting in ("vanilla", "wh"):
         after, before = (split.draws([p.plain.result()[setting]]) for p in (prepared, original))
-        about = {"model": prepared.label, "setting": setting}
+        about = {"model": prepared.model, "setting": setting}
         rows.append(
             {**about, "original": before[0], "prepared": after[0], **interval(after - before)}
         )
@@ -105,15 +106,15 @@ def baselines(split: Split) -> Tables:
 
 
 @experiment("predictions_dev", "predictions_test", "predictions_curves")
-def predictions(models: list[Predictions]) -> Tables:
+def predictions(sources: list[Predictions]) -> Tables:
     """Every cosine, a row for each pair. Sentences and gold scores belong to the data sets."""
     columns: dict[str, dict[str, Array]] = {"dev": {}, "test": {}, "curves": {}}
-    for model in models:
-        table = columns[model.split.label]
-        table["pair"] = model.split.data.positions()
-        for key, seeds in model.cosines().items():
-            for number, cosines in enumerate(seeds, model.split.bootstrap.seed):
-                name = "|".join(filter(None, [model.label, *key, key[1] and f"seed {number}"]))
+    for source in sources:
+        table = columns[source.split.label]
+        table["pair"] = source.split.data.positions()
+        for key, seeds in source.cosines().items():
+            for number, cosines in enumerate(seeds, source.split.bootstrap.seed):
+                name = "|".join(filter(None, [source.model, *key, key[1] and f"seed {number}"]))
                 table[name] = cosines.round(6)
     return {
         f"predictions_{k}": pd.DataFrame(v or {"pair": np.arange(0)}) for k, v in columns.items()
