@@ -4,6 +4,7 @@ import functools
 import hashlib
 import http.server
 import threading
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -106,7 +107,7 @@ def command(monkeypatch, capsys):
         monkeypatch.setattr("sys.argv", ["whitebook", *map(str, arguments)])
         monkeypatch.setattr(log, "handlers", [])
         monkeypatch.setattr(log, "propagate", True)
-        with pytest.raises(SystemExit) as stop:
+        with pytest.raises(SystemExit) as stop, warnings.catch_warnings():
             cli.main()
         return (stop.value.code, *capsys.readouterr())
 

@@ -9,7 +9,7 @@ import numpy as np
 import papermill
 import pytest
 import yaml
-from conftest import WORDS
+from conftest import WORDS, write_pairs
 from scipy.stats import spearmanr
 
 from whitebook import notebooks, read_pairs
@@ -36,6 +36,13 @@ def test_sts_prints_what_numpy_and_scipy_give(command, tiny):
     found, expected = json.loads(out), 100 * spearmanr(pairs.scores, cosines.round(9))[0]
     assert (code, found["pairs"], list(found["spearman"])) == (0, 120, ["vanilla", "wh"])
     assert found["spearman"]["vanilla"] == pytest.approx(expected, abs=0.01)
+
+
+def test_sts_warns_of_too_few_sentences_every_time_it_whitens(command, tiny, tmp_path):
+    few = write_pairs(tmp_path / "few.tsv", 6, 0)
+    for methods, warned in [("vanilla", False), ("wh", True), ("wh", True)]:
+        code, _, err = command("sts", tiny / "tiny-bert", few, "--methods", methods)
+        assert (code, "12 vectors in 16 dimensions" in err) == (0, warned)
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,16 @@
 """``whitebook sts``: one model on one set of pairs."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from whitebook import sts, tasks
-from whitebook.cache import Task, task
 from whitebook.catalogue import Data, Model
-from whitebook.common import Arrays, InputError, log
+from whitebook.common import InputError, log
 from whitebook.methods import METHODS, similarities
+from whitebook.whitening import WhiteningWarning
 
 RESAMPLES = 1000
 
@@ -21,23 +22,17 @@ def check_methods(names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-@task(version=1)
-def predict(model: Model, encoding: Task, methods: list[str]) -> Arrays:
-    """Each pair's similarity under each method."""
-    encoded = tasks.as_encoded(encoding.result())
-    encoder = tasks.open_encoder(model)
-    return {name: similarities(name, encoder, encoded) for name in methods}
-
-
 def evaluate(model: Model, data: Data, methods: list[str]) -> dict[str, Any]:
     """Scores, their 95% intervals, and counts of all that was skipped or cut."""
-    pairs, encoding = data.pairs(), tasks.encode(model, data)
-    found = encoding.result()
+    # The methods are applied below, so that their warnings show on a cached run too.
+    with warnings.catch_warnings(action="ignore", category=WhiteningWarning):
+        pairs, found = data.pairs(), tasks.encode(model, data).result()
     if not found["sentences"].any():
         raise InputError(
             f"{model.label} knows no word of {data.label}; is the language or case right?"
         )
-    cosines = found if set(methods) <= set(found) else predict(model, encoding, methods).result()
+    encoder, encoded = tasks.open_encoder(model), tasks.as_encoded(found)
+    cosines = {name: similarities(name, encoder, encoded) for name in methods}
     counts = sts.resample(sts.clusters(pairs.first, pairs.second), RESAMPLES, seed=0)
     scores = {
         name: sts.interval(sts.spearman_of_samples(pairs.scores, cosines[name], counts))
