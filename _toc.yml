@@ -11,6 +11,10 @@ parts:
       - file: book/sts
       - file: book/frequency
       - file: book/verdicts
+  - caption: Beyond the paper
+    chapters:
+      - file: book/removes
+      - file: book/instead
   - caption: Appendix
     chapters:
       - file: book/crosschecks

@@ -28,7 +28,7 @@ from whitebook import Whitening, isoscore
 from whitebook.chapter import open_study
 from whitebook.isotropy import isoscore_steps, mean_cosine, spectrum
 from whitebook.plots import geometry as plot
-from whitebook.plots import show, toy
+from whitebook.plots import interactive, show, toy
 from whitebook.prose import (
     crosstab,
     each,
@@ -179,6 +179,12 @@ show(
     "same two directions as on the left.",
     alt="For each model, three scatter plots of words coloured by frequency rank.",
 )
+
+# %% [markdown]
+# Drag the slider to watch the same words go from the left column to the right one, and then to the middle.
+
+# %%
+interactive.cloud(cloud)
 
 # %%
 rows = []

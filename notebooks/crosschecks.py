@@ -42,7 +42,9 @@ run, figures = study.run, published().rename(columns={"value": "published"})
 scores = study["scores"].query("split == 'test' and leading").rename(columns={"setting": "measure"})
 gains = study["gains"].query("split == 'test' and leading").rename(columns={"contrast": "measure"})
 ours = pd.concat([scores, gains])[["model", "measure", "value"]]
-both = figures.query("source != 'kessy2018'").merge(ours, how="left")
+both = figures.query("source != 'kessy2018' and ~measure.str.contains('of seven')").merge(
+    ours, how="left"
+)
 table(
     both[["source", "model", "measure", "published"]].assign(
         ours=["not run" if pd.isna(value) else number(value, 2) for value in both.value],

@@ -127,6 +127,11 @@ def tiny_settings(tiny):
     return {
         "models": [str(tiny / "vectors.txt"), str(tiny / "tiny-bert")],
         "cross_checks": [],
+        "explained": None,
+        "compared": None,
+        "trained": None,
+        "tasks": None,
+        "word_tasks": [],
         "resamples": 30,
         **{key: str(tiny / f"{name}.tsv") for key, name in files.items()},
     }

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from conftest import WORDS, write_pairs, write_vectors
 
-from whitebook import cache, tasks
-from whitebook.cache import task
+from whitebook import cache, graph, tasks, trials
 from whitebook.catalogue import find_data, find_model
+from whitebook.graph import task
 from whitebook.rfd import Setting
 from whitebook.rfd_static import StaticTrainer
 
@@ -52,7 +52,7 @@ def test_two_runs_share_the_work_and_repeat_none(counted):
     plan = task(1)(square)
     goals = [plan(n, after=plan(1)) for n in range(2, 8)]
     with ThreadPoolExecutor(2) as pool:
-        list(pool.map(cache.compute, [goals, goals]))
+        list(pool.map(graph.compute, [goals, goals]))
     assert sorted(calls) == list(range(1, 8))
 
 
@@ -68,8 +68,8 @@ def test_a_changed_file_changes_the_key(tmp_path):
 
 def test_interrupted_training_resumes_from_its_last_epoch(tiny, monkeypatch):
     train, dev = (find_data(str(tiny / name), False) for name in ("train.tsv", "dev.tsv"))
-    bench = tasks.Bench.of(find_model(str(tiny / "vectors.txt")), train, dev)
-    trial = tasks.try_setting(bench, Setting("equations", 0.1, 0.01), (1, 2, 5))
+    bench = trials.Bench.of(find_model(str(tiny / "vectors.txt")), train, dev)
+    trial = trials.try_setting(bench, Setting("equations", 0.1, 0.01), (1, 2, 5))
     expected = trial.result()
     cache.discard(trial.key)
 
@@ -82,7 +82,7 @@ def test_interrupted_training_resumes_from_its_last_epoch(tiny, monkeypatch):
         return epoch(self, number)
 
     monkeypatch.setattr(StaticTrainer, "epoch", interrupted)
-    monkeypatch.setattr(tasks, "SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(trials, "SAVE_EVERY_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
         trial.result()
     np.testing.assert_equal(trial.result(), expected)

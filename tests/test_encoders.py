@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
-from whitebook import contextual, read_pairs
+from whitebook import network, read_pairs
 from whitebook.contextual import Contextual
 from whitebook.encoders import Static
-from whitebook.methods import similarities
+from whitebook.tasks import predict
 from whitebook.vectors import Table
 
 kinds = pytest.mark.parametrize("kind", ["bert", "distilbert", "roberta", "gpt2"])
@@ -14,7 +14,7 @@ kinds = pytest.mark.parametrize("kind", ["bert", "distilbert", "roberta", "gpt2"
 @kinds
 @pytest.mark.parametrize("batch_tokens", [30, 2048])
 def test_packed_batches_match_one_sentence_at_a_time(tiny, kind, batch_tokens, monkeypatch):
-    monkeypatch.setattr(contextual, "BATCH_TOKENS", batch_tokens)
+    monkeypatch.setattr(network, "BATCH_TOKENS", batch_tokens)
     encoder = Contextual(tiny / f"tiny-{kind}")
     sentences = read_pairs(tiny / "dev.tsv").first[:20] * 2
     expected = []
@@ -52,4 +52,4 @@ def test_a_static_sentence_is_the_mean_of_its_known_tokens():
     a, b = encoded.sentences[[0, 2]] - vectors.mean(0)
     inverse = np.linalg.inv(np.cov(vectors.T))
     expected = a @ inverse @ b / np.sqrt((a @ inverse @ a) * (b @ inverse @ b))
-    np.testing.assert_allclose(similarities("wh", encoder, encoded), [expected, 0], atol=1e-6)
+    np.testing.assert_allclose(predict(encoder, encoded)["wh"], [expected, 0], atol=1e-6)

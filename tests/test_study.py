@@ -6,7 +6,7 @@ import pytest
 from conftest import WORDS
 from scipy.stats import spearmanr
 
-from whitebook import cache, read_pairs, results
+from whitebook import cache, graph, read_pairs, results
 from whitebook.common import InputError
 from whitebook.experiments.claims import judge
 from whitebook.profile import load_profile
@@ -19,7 +19,7 @@ def paper(tiny_settings, tmp_path_factory):
         patch.setenv("WHITEBOOK_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("WHITEBOOK_DEVICE", "cpu")
         study = Study(load_profile("paper", tiny_settings))
-        cache.compute(study.steps)
+        graph.compute(study.steps)
         kept = len(list((cache.root() / "tasks").glob("*-weights")))
         return {"weights kept": kept} | {name: study[name] for name in study.names}
 

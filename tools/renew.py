@@ -15,7 +15,7 @@ from whitebook.study import Study
 
 def pair() -> None:
     """Write each chapter's ``.ipynb``, without outputs."""
-    for name in CHAPTERS:
+    for name in (*CHAPTERS, "report"):
         notebooks.write(notebooks.source(name), notebooks.FOLDER / f"{name}.ipynb")
 
 

@@ -1,35 +1,32 @@
-"""The task cache: an expensive step is a pure function, stored under a hash of all its inputs.
+"""The cache on disk: named arrays under a key.
 
 An entry is a folder of ``.npy`` files and a ``meta.json``. It appears in one rename, under a
 lock, so a killed run leaves no half entry and two runs can share a cache.
 """
 
-import dataclasses
 import hashlib
 import json
 import os
+import re
 import shutil
-import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property, wraps
+from functools import cache
 from importlib.metadata import version as library_version
 from pathlib import Path
-from typing import Any, ParamSpec
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 import platformdirs
-from filelock import FileLock, Timeout
 
-from whitebook.common import Arrays, log, replacing
+from whitebook.common import Array, Arrays, log, replacing
+from whitebook.sources import SOURCES
 
-P = ParamSpec("P")
 FORMAT = 1
 LIBRARIES = ("numpy", "scipy", "torch", "transformers", "nltk", "wordfreq")
 ALWAYS_VERIFIED_BYTES = 64 << 20  # a larger file is read through only if its date has changed
 
 device_used = "cpu"  # set by the models layer, and recorded with each entry
-_nested = [np.zeros(2)]  # wall and processor seconds spent in the tasks that each task called
 
 
 def root() -> Path:
@@ -61,6 +58,20 @@ def _crc(path: Path) -> int:
     return value
 
 
+def _save(path: Path, array: Array) -> int:
+    """Write an array and return its checksum. ``np.save`` would hide why a write failed."""
+    value = 0
+    with path.open("wb") as file:
+
+        def write(block: bytes) -> None:
+            nonlocal value
+            value = zlib.crc32(block, value)
+            file.write(block)
+
+        np.lib.format.write_array(SimpleNamespace(write=write), array, allow_pickle=False)
+    return value
+
+
 def store(key: str, arrays: Arrays, **notes: Any) -> None:
     """Write an entry, replacing any that has this key."""
     folder = root() / "tasks" / key
@@ -71,18 +82,23 @@ def store(key: str, arrays: Arrays, **notes: Any) -> None:
         files = {}
         for number, (name, array) in enumerate(arrays.items()):
             path = fresh / f"{number}.npy"
-            np.save(path, array, allow_pickle=False)
-            files[name] = [path.stat().st_size, path.stat().st_mtime_ns, _crc(path)]
+            crc = _save(path, np.asarray(array))
+            files[name] = [path.stat().st_size, path.stat().st_mtime_ns, crc]
         meta = {"format": FORMAT, "files": files, "libraries": _libraries(), **notes}
-        (fresh / "meta.json").write_text(json.dumps(meta))
+        (fresh / "meta.json").write_text(json.dumps(meta | {"crc": _meta_crc(meta)}))
 
 
 def describe(key: str) -> dict[str, Any]:
     """An entry's ``meta.json``; empty if there is no such entry."""
     try:
-        return dict(json.loads((root() / "tasks" / key / "meta.json").read_text()))
-    except (FileNotFoundError, ValueError):
+        meta = dict(json.loads((root() / "tasks" / key / "meta.json").read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
         return {}
+    return meta if meta.pop("crc", None) == _meta_crc(meta) else {}
+
+
+def _meta_crc(meta: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(meta).encode())
 
 
 def load(key: str) -> Arrays | None:
@@ -106,121 +122,26 @@ def discard(key: str) -> None:
     shutil.rmtree(root() / "tasks" / key, ignore_errors=True)
 
 
+def usage() -> dict[str, tuple[int, int]]:
+    """The number of entries and their bytes, for each kind of task and for the downloads."""
+    found: dict[str, tuple[int, int]] = {}
+    for entry in sorted([*root().glob("tasks/*"), *root().glob("downloads/*")]):
+        kind = entry.name.lstrip(".").split("-")[0] if entry.parent.name == "tasks" else "downloads"
+        count, size = found.get(kind, (0, 0))
+        files = (path for path in [entry, *entry.rglob("*")] if path.is_file())
+        found[kind] = (count + 1, size + sum(path.stat().st_size for path in files))
+    return found
+
+
+def clear(downloads: bool = False) -> None:
+    """Remove every result, and the downloads if asked; nothing that the cache did not write."""
+    for entry in root().glob("tasks/*"):
+        if re.match(r"\.?\w+-[0-9a-f]{20}\b", entry.name):
+            shutil.rmtree(entry)
+    for name in {file.name for s in SOURCES.values() for file in s.files} if downloads else []:
+        (root() / "downloads" / name).unlink(missing_ok=True)
+
+
 @cache
 def _libraries() -> dict[str, str]:
     return {name: library_version(name) for name in LIBRARIES}
-
-
-def _plain(value: Any) -> Any:
-    """What identifies an argument that JSON cannot write."""
-    if isinstance(value, Task):
-        return value.key
-    return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.compare}
-
-
-def _tasks_in(value: Any) -> Iterator["Task"]:
-    if isinstance(value, Task):
-        yield value
-    elif isinstance(value, dict):
-        yield from _tasks_in(list(value.values()))
-    elif dataclasses.is_dataclass(value):
-        yield from _tasks_in(_plain(value))
-    elif isinstance(value, list | tuple):
-        for item in value:
-            yield from _tasks_in(item)
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Task:
-    """A call not yet made. Arguments are JSON values, dataclasses, or other tasks."""
-
-    function: Callable[..., Arrays]
-    version: int | str
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
-
-    @cached_property
-    def key(self) -> str:
-        inputs = json.dumps([FORMAT, self.version, self.args, self.kwargs], default=_plain)
-        return f"{self.function.__name__}-{hashlib.sha256(inputs.encode()).hexdigest()[:20]}"
-
-    @property
-    def needs(self) -> list["Task"]:
-        return list(_tasks_in([self.args, self.kwargs]))
-
-    @property
-    def cached(self) -> bool:
-        return bool(describe(self.key))
-
-    def __str__(self) -> str:
-        labels = (getattr(arg, "label", None) for arg in self.args)
-        return " ".join([self.function.__name__, *filter(None, labels)])
-
-    def result(self, wait: bool = True) -> Arrays:
-        """The stored result, computed first if need be. Raises Timeout if locked and not wait."""
-        if (found := load(self.key)) is not None:
-            return found
-        (root() / "locks").mkdir(parents=True, exist_ok=True)
-        with FileLock(root() / "locks" / self.key, timeout=-1 if wait else 0):
-            if (found := load(self.key)) is None:
-                self._compute()
-                found = load(self.key)
-        assert found is not None
-        return found
-
-    def _compute(self) -> None:
-        log.info("%s", self)
-        start = np.array([time.perf_counter(), time.process_time()])
-        _nested.append(np.zeros(2))
-        try:
-            arrays = self.function(*self.args, **self.kwargs)
-        finally:
-            nested = _nested.pop()
-        spent = np.array([time.perf_counter(), time.process_time()]) - start
-        _nested[-1] += spent
-        seconds, core_seconds = (spent - nested).round(1)
-        store(self.key, arrays, seconds=seconds, core_seconds=core_seconds, device=device_used)
-
-
-def task(version: int | str) -> Callable[[Callable[P, Arrays]], Callable[P, Task]]:
-    """Make calls to a function return tasks. Raise ``version`` whenever its results change."""
-
-    def decorate(function: Callable[P, Arrays]) -> Callable[P, Task]:
-        @wraps(function)
-        def plan(*args: P.args, **kwargs: P.kwargs) -> Task:
-            return Task(function, version, args, kwargs)
-
-        return plan
-
-    return decorate
-
-
-def graph(goals: Iterable[Task]) -> list[Task]:
-    """Every task behind ``goals``, once, each after those it needs."""
-    order: dict[str, Task] = {}
-
-    def visit(step: Task) -> None:
-        if step.key not in order:
-            for need in step.needs:
-                visit(need)
-            order[step.key] = step
-
-    for goal in goals:
-        visit(goal)
-    return list(order.values())
-
-
-def compute(goals: Iterable[Task]) -> None:
-    """Fill the cache. A task that another run is busy with is passed over, so runs share work."""
-    todo = [step for step in graph(goals) if not step.cached]
-    while todo:
-        for step in todo:
-            try:
-                if all(need.cached for need in step.needs):
-                    step.result(wait=False)
-                    break
-            except Timeout:
-                continue
-        else:
-            todo[0].result()
-        todo = [step for step in todo if not step.cached]

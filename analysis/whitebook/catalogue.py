@@ -5,7 +5,7 @@ import hashlib
 import json
 import textwrap
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +28,8 @@ class Model:
     kind: str
     revision: str
     path: Path = field(compare=False)
+    prompt: str = ""  # put before each sentence: the name of one of the model's prompts, or text
+    precision: str = ""  # "bf16", or float32 if empty
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,43 @@ class Data:
     def positions(self) -> Array:
         """Which of the data set's pairs are used: all, or ``limit`` evenly spaced ones."""
         size = len(_load(replace(self, tokenise=False, limit=None)))
-        return np.linspace(0, size - 1, min(self.limit or size, size)).round().astype(int)
+        return _spaced(size, self.limit)
+
+
+@dataclass(frozen=True)
+class Remainder:
+    """The pairs of ``parts`` that are in none of ``tests``, and so are safe to choose on."""
+
+    parts: tuple[Data, ...]
+    tests: tuple[Data, ...]
+    limit: int | None = None
+    label = "the tuning pairs"
+
+    def pairs(self) -> Pairs:
+        return self._pairs
+
+    @cached_property
+    def _pairs(self) -> Pairs:
+        pairs = Pairs.joined([part.pairs() for part in self.parts])
+        tested = {pair for test in self.tests for pair in test.pairs().skeletons()}
+        kept = np.flatnonzero([pair not in tested for pair in pairs.skeletons()])
+        if len(kept) < 20:
+            raise InputError(f"only {len(kept)} pairs of corpus and dev are in no test set")
+        return pairs.take(kept[_spaced(len(kept), self.limit)])
+
+    @cached_property
+    def separate(self) -> Array:
+        """Positions of the distinct sentences that no test set has, even in another pair."""
+        tested = {text.skeleton(s) for test in self.tests for s in test.pairs().sentences}
+        places = {s: i for i, s in enumerate(self.pairs().sentences)}
+        kept = [place for s, place in places.items() if text.skeleton(s) not in tested]
+        if len(kept) < 20:
+            raise InputError(f"only {len(kept)} sentences of corpus and dev are in no test set")
+        return np.array(kept)
+
+
+def _spaced(size: int, limit: int | None) -> Array:
+    return np.linspace(0, size - 1, min(limit or size, size)).round().astype(int)
 
 
 @lru_cache(maxsize=32)
@@ -96,11 +134,20 @@ def is_local(name: str) -> bool:
     return Path(name).exists() or _hub_folder(name, download=False) is not None
 
 
-def find_model(name: str, download: bool = True) -> Model:
+def find_model(name: str, download: bool = True, prompt: str = "", precision: str = "") -> Model:
     """Pin a registered model, a Hugging Face name or folder, or a word-vector file.
 
     Without ``download``, a model that is not here gets a placeholder, good only for planning.
     """
+    model = _pin(name, download)
+    if model.kind != "static":
+        return replace(model, prompt=prompt, precision=precision.removeprefix("float32"))
+    if prompt:
+        raise InputError(f"{model.label} is a table of word vectors, which takes no prompt")
+    return model
+
+
+def _pin(name: str, download: bool) -> Model:
     name = next((key for key, s in SOURCES.items() if name and s.repository == name), name)
     source = SOURCES.get(name)
     if source and source.kind == "pairs":

@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 import warnings
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -24,6 +25,8 @@ app = typer.Typer(
 )
 data_app = typer.Typer(help="The registered models and data sets.", no_args_is_help=True)
 app.add_typer(data_app, name="data")
+cache_app = typer.Typer(help="The cache of downloads and computed results.", no_args_is_help=True)
+app.add_typer(cache_app, name="cache")
 
 
 class Device(StrEnum):
@@ -41,13 +44,19 @@ ColumnsOption = Annotated[
     str | None,
     Option(metavar="FIRST,SECOND,SCORE", help="The columns, by name or by position from 1."),
 ]
-EncodingOption = Annotated[str, Option(help="The text encoding of the file.")]
+EncodingOption = Annotated[str, Option(help="The text encoding of your files.")]
+TokeniseOption = Annotated[
+    bool, Option("--tokenise", help="Lowercase and tokenise first, as the paper does.")
+]
+PromptOption = Annotated[
+    str, Option(help="Text to put before each sentence, or the name of one of the model's prompts.")
+]
 
 
-def _use(device: Device | None) -> None:
+def _use(device: Device | None, here: bool = True) -> None:
     if device:
         os.environ["WHITEBOOK_DEVICE"] = device
-    if device in (Device.cuda, Device.mps):
+    if here and device in (Device.cuda, Device.mps):
         from whitebook import devices
 
         devices.device()  # fail now if it is not there
@@ -65,6 +74,9 @@ def run(
         Option("--set", metavar="KEY=VALUE", help="Change the profile, as in static.seeds=2."),
     ] = None,
     device: DeviceOption = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Send the tasks to this Dask scheduler.")
+    ] = None,
     from_results: Annotated[
         Path | None, Option(metavar="DIR", help="Draw from a finished run, with no model.")
     ] = None,
@@ -75,8 +87,10 @@ def run(
     """Run the study, execute the chapters, build the book, and print where it is."""
     from whitebook.profile import load_profile, parse_yaml
 
-    if from_results and (profile or changes or dry_run):
-        raise InputError("--from-results computes nothing; drop --profile, --set and --dry-run")
+    if from_results and (profile or changes or dry_run or scheduler):
+        raise InputError(
+            "--from-results computes nothing; drop --profile, --set, --scheduler and --dry-run"
+        )
     overrides = {}
     for change in changes or []:
         key, equals, value = change.partition("=")
@@ -85,7 +99,7 @@ def run(
         overrides[key.strip()] = parse_yaml(value, f"--set {key}")
     settings = load_profile(profile or "quick", overrides)
 
-    from whitebook import runner
+    from whitebook import cluster, runner
     from whitebook.results import Stored
     from whitebook.study import Study
 
@@ -97,8 +111,9 @@ def run(
     name = stored.run["profile"]["name"] if stored else settings.name
     out = out or Path("_build") / Path(name).name
     runner.check_folder(out)
-    _use(device)
-    print(runner.run(stored or Study(settings), chapters, out))
+    _use(device, here=not scheduler)
+    with cluster.connect(scheduler) if scheduler else nullcontext() as client:
+        print(runner.run(stored or Study(settings), chapters, out, client))
 
 
 @app.command()
@@ -107,9 +122,8 @@ def sts(
     pairs: Annotated[str, Argument(help="A registered data set, or a file of scored pairs.")],
     methods: Annotated[str, Option(help="Methods, with commas between.")] = "vanilla,wh",
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
-    tokenise: Annotated[
-        bool, Option("--tokenise", help="Lowercase and tokenise first, as the paper does.")
-    ] = False,
+    tokenise: TokeniseOption = False,
+    prompt: PromptOption = "",
     columns: ColumnsOption = None,
     encoding: EncodingOption = "utf-8-sig",
     device: DeviceOption = None,
@@ -121,13 +135,134 @@ def sts(
     names = check_methods([name.strip() for name in methods.split(",")])
     data = find_data(pairs, tokenise, columns=columns, encoding=encoding)
     _use(device)
-    found = evaluate(find_model(model), data, names)
+    found = evaluate(find_model(model, prompt=prompt), data, names)
     if as_json:
         print(json.dumps(found))
         return
     print(f"{found['model']} on {found['pairs']} pairs, text {found['text']}")
     for name, (low, high) in found["interval"].items():
         print(f"{name:<14}{found['spearman'][name]:6.2f}  (95%: {low:.2f} to {high:.2f})")
+
+
+@app.command()
+def report(
+    model: Annotated[str, Argument(help="A model as for `sts`, or a .npy file of vectors.")],
+    pairs: Annotated[
+        str | None, Option(help="A registered data set, or your own file.  [default: stsb-dev]")
+    ] = None,
+    out: Annotated[Path, Option(metavar="DIR", help="Where to write.")] = Path("_build/report"),
+    text: Annotated[
+        Path | None, Option(metavar="FILE", help="Sentences to fit on, one to a line.")
+    ] = None,
+    counts: Annotated[
+        Path | None, Option(metavar="FILE", help="Your own word counts, one word to a line.")
+    ] = None,
+    language: Annotated[
+        str | None, Option(help="Take word frequencies from this language, such as de.")
+    ] = None,
+    tokenise: TokeniseOption = False,
+    prompt: PromptOption = "",
+    columns: ColumnsOption = None,
+    encoding: EncodingOption = "utf-8-sig",
+    device: DeviceOption = None,
+) -> None:
+    """Should you whiten this model? Write one HTML page that says, and print where it is."""
+    from whitebook import report as page
+    from whitebook.runner import check_folder
+
+    check_folder(out, page.FILES)
+    _use(device)
+    asked = page.Request(model, pairs, text, counts, language, tokenise, prompt, columns, encoding)
+    print(page.write(*asked.answer(), out))
+
+
+@app.command()
+def fit(
+    source: Annotated[
+        str, Argument(help="A .npy file, a table of word vectors or, with --text, any model.")
+    ],
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE.npz", help="Where to save it.")],
+    text: Annotated[
+        Path | None, Option(metavar="FILE", help="Sentences to fit on, one to a line.")
+    ] = None,
+    method: Annotated[
+        str | None,
+        Option(help="A whitening, or a gentler map.  [default: zca; pca with --dimensions]"),
+    ] = None,
+    dimensions: Annotated[int | None, Option(min=1, help="Keep this many.")] = None,
+    shrinkage: Annotated[float, Option(min=0, max=1, help="From 0 to 1: whiten less.")] = 0,
+    prompt: PromptOption = "",
+    encoding: EncodingOption = "utf-8-sig",
+    device: DeviceOption = None,
+) -> None:
+    """Fit a transform on vectors, or on a model's vectors for your text, and save it."""
+    from whitebook import Whitening, shipping
+
+    shipping.check_output(out, source, text)
+    _use(device)
+    whitening = Whitening(
+        method or ("pca" if dimensions else "zca"), dimensions, shrinkage=shrinkage
+    )
+    shipping.fit(whitening, source, text, prompt, encoding)
+    whitening.save(out)
+    print(out)
+
+
+@app.command()
+def apply(
+    transform: Annotated[Path, Argument(help="What `fit` saved.")],
+    vectors: Annotated[str, Argument(help="A .npy file, or a table of word vectors.")],
+    out: Annotated[Path, Option("--out", "-o", help="A .npy file; for words, .txt or .bin.")],
+) -> None:
+    """Transform one vector, or millions."""
+    from whitebook import Whitening, shipping
+
+    shipping.check_output(out, transform, vectors)
+    shipping.apply(Whitening.load(transform), vectors, out)
+    print(out)
+
+
+@app.command()
+def export(
+    model: Annotated[str, Argument(help="The transformer that the transform was fitted on.")],
+    transform: Annotated[Path, Argument(help="What `fit` saved.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="A new or empty folder.")],
+) -> None:
+    """Write a sentence-transformers model that includes the transform, and needs no whitebook."""
+    from whitebook import Whitening
+
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(f"{out} exists, and is never overwritten; name a new or empty folder")
+    whitening = Whitening.load(transform)
+
+    from whitebook.export import export as write
+
+    write(model, whitening, out)
+    print(out)
+
+
+@cache_app.command()
+def info() -> None:
+    """Show where the cache is, and what takes up its space."""
+    from whitebook import cache
+
+    found = cache.usage()
+    print(cache.root())
+    for kind, (count, size) in sorted(found.items(), key=lambda item: -item[1][1]):
+        print(f"{kind:18}{count:6} entries{size / 1e6:12,.1f} MB")
+    print(f"{'total':32}{sum(size for _, size in found.values()) / 1e6:12,.1f} MB")
+
+
+@cache_app.command()
+def clear(
+    downloads: Annotated[bool, Option("--downloads", help="Remove the downloads too.")] = False,
+) -> None:
+    """Remove the computed results. Hugging Face's own cache is left alone."""
+    from whitebook import cache
+
+    before = sum(size for _, size in cache.usage().values())
+    cache.clear(downloads)
+    print(f"freed {(before - sum(size for _, size in cache.usage().values())) / 1e6:,.1f} MB")
 
 
 @data_app.command("list")
@@ -166,6 +301,10 @@ def main() -> None:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     except OSError as error:
-        advice = "; free some space, or move WHITEBOOK_CACHE" * (error.errno == errno.ENOSPC)
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        advice = full * (
+            ". The disk is full, and nothing half-written was kept. Free some space (see "
+            "`whitebook cache info`) or move WHITEBOOK_CACHE, and repeat the command"
+        )
         print(f"error: {error}{advice}", file=sys.stderr)
         sys.exit(1 if advice else 2)

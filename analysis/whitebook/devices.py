@@ -5,7 +5,7 @@ import os
 import torch
 
 from whitebook import cache
-from whitebook.common import InputError
+from whitebook.common import Array, InputError
 
 
 def device() -> torch.device:
@@ -18,3 +18,14 @@ def device() -> torch.device:
     chosen = available[0] if wanted == "auto" else wanted
     cache.device_used = torch.cuda.get_device_name() if chosen == "cuda" else chosen
     return torch.device(chosen)
+
+
+def send(array: Array, to: torch.device) -> torch.Tensor:
+    """Put an array on a device. From pinned memory, the copy does not wait for a busy GPU."""
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(to, non_blocking=True) if to.type == "cuda" else tensor.to(to)
+
+
+def out_of_memory(error: RuntimeError) -> bool:
+    """Whether a smaller batch might succeed. MPS has no error class of its own."""
+    return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)

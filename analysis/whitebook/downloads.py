@@ -10,9 +10,11 @@ import subprocess
 import sys
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,6 +27,7 @@ DECOMPRESSORS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
+ARCHIVE_ERRORS = (gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 def offline() -> bool:
@@ -61,6 +64,10 @@ def local_file(name: str, file: File) -> Path | None:
     if path := supplied(file.name, *aliases):
         if path.name not in aliases:
             _verify(name, file, path)
+        return path
+    if file.via == "installed":  # a file of one of our dependencies, which is not imported
+        path = Path(str(distribution(file.origin.split("/")[0]).locate_file(file.origin)))
+        _verify(name, file, path)
         return path
     path = cache.root() / "downloads" / file.name
     return path if path.exists() and _checksum(file, path) == file.checksum else None

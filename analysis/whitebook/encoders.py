@@ -1,6 +1,6 @@
 """One interface over static and contextual models, and its static side."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from whitebook import text
-from whitebook.common import Array, Arrays
+from whitebook.common import Array, Arrays, InputError
 from whitebook.vectors import Table
 from whitebook.whitening import Moments
 
@@ -37,11 +37,17 @@ class Encoder(Protocol):
 
     def encode(self, sentences: Sequence[str]) -> Encoded: ...
 
+    def tokens(self, sentences: Sequence[str], by_layer: bool = False) -> Arrays:
+        """What ``Tokens`` holds; with ``by_layer``, each layer's sentence vectors too."""
+
+    def spell(self, ids: Array) -> list[str]:
+        """The text of each word id."""
+
     def whitening_set(self, sentences: Array) -> Moments:
         """What the paper fits whitening on, given the vectors of the evaluated sentences."""
 
-    def ranks(self, corpus: Sequence[str]) -> Array:
-        """The frequency rank of each word id, from 1."""
+    def ranks(self, corpus: Sequence[str], listed: Mapping[str, float] | None = None) -> Array:
+        """The frequency rank of each word id, from 1; by ``listed``, if it is given."""
 
     def trainer(
         self, setting: "Setting", ranks: Array, corpus: Sequence[str], targets: Array | None
@@ -62,25 +68,42 @@ class Static:
     def __init__(self, table: Table) -> None:
         self.rows, self.vectors = table.rows, table.vectors
 
-    def encode(self, sentences: Sequence[str]) -> Encoded:
+    def tokens(self, sentences: Sequence[str], by_layer: bool = False) -> Arrays:
         known = [[self.rows[w] for w in text.words(s) if w in self.rows] for s in sentences]
         sizes = np.array([len(rows) for rows in known])
         flat = np.array([row for rows in known for row in rows], dtype=int)
-        used, columns = np.unique(flat, return_inverse=True)
-        vectors = self.vectors[used].astype(np.float64)
+        ids, rows = np.unique(flat, return_inverse=True)
+        vectors, bounds = np.array(self.vectors[ids]), np.r_[0, sizes.cumsum()]
         shares = np.repeat(1 / np.maximum(sizes, 1), sizes)
-        means = csr_array((shares, columns, np.r_[0, sizes.cumsum()]), (len(known), len(used)))
-        size = len(self.vectors)
+        means = csr_array((shares, rows, bounds), (len(known), len(ids)))
+        return {
+            "sentences": (means @ vectors.astype(np.float64)).astype(np.float32),
+            "back": np.arange(len(known)),
+            "bounds": bounds,
+            "rows": rows,
+            "ids": ids,
+            "special": np.zeros(len(ids), dtype=bool),
+            "vectors": vectors,
+            "empty": sizes == 0,
+            "truncated": np.zeros(len(known), dtype=bool),
+        }
+
+    def encode(self, sentences: Sequence[str]) -> Encoded:
+        found, size = self.tokens(sentences), len(self.vectors)
         sample = np.sort(np.random.default_rng(0).choice(size, min(size, WORD_SAMPLE), False))
         return Encoded(
-            sentences=(means @ vectors).astype(np.float32),
+            sentences=found["sentences"],
             words=np.array(self.vectors[sample]),
             word_ids=sample,
-            used_ids=used,
-            used_lengths=np.linalg.norm(vectors, axis=1),
-            empty=sizes == 0,
-            truncated=np.zeros(len(known), dtype=bool),
+            used_ids=found["ids"],
+            used_lengths=np.linalg.norm(found["vectors"].astype(np.float64), axis=1),
+            empty=found["empty"],
+            truncated=found["truncated"],
         )
+
+    def spell(self, ids: Array) -> list[str]:
+        first = {row: word for word, row in reversed(self.rows.items())}
+        return [first.get(row, "") for row in ids.tolist()]
 
     @cached_property
     def _moments(self) -> Moments:
@@ -89,8 +112,14 @@ class Static:
     def whitening_set(self, sentences: Array) -> Moments:
         return self._moments  # the whole vocabulary
 
-    def ranks(self, corpus: Sequence[str]) -> Array:
-        return np.arange(1, len(self.vectors) + 1)
+    def ranks(self, corpus: Sequence[str], listed: Mapping[str, float] | None = None) -> Array:
+        shares = np.zeros(len(self.vectors))
+        for word, share in (listed or {}).items():
+            if (row := self.rows.get(word, self.rows.get(word.capitalize()))) is not None:
+                shares[row] += share
+        if listed and not shares.any():
+            raise InputError("the model has none of the listed words; is the language right?")
+        return np.argsort(np.argsort(-shares, kind="stable")) + 1  # ties stay in row order
 
     def trainer(
         self, setting: "Setting", ranks: Array, corpus: Sequence[str], targets: Array | None

@@ -13,9 +13,11 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from whitebook.common import Array, InputError, replacing
-from whitebook.whitening import Moments, Transform, WhiteningWarning, shrink, whitener
+from whitebook.shaping import shaped
+from whitebook.whitening import Moments, Transform, WhiteningWarning
 
 FORMAT, VERSION = "whitebook-transform", 1
+MAX_BYTES = 17 << 30  # two square arrays of the greatest width
 FLOATS = [np.float64, np.float32, np.float16]
 
 
@@ -25,7 +27,8 @@ class Whitening(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     Parameters
     ----------
     method : "zca", "pca", "cholesky", "zca-cor" or "pca-cor"
-        At full rank these differ by a rotation, so they give the same cosines.
+        At full rank these differ by a rotation, so they give the same cosines. The gentler
+        maps of ``shaping.SHAPES``, such as "power", may be named too.
     n_components : int or None
         Keep this many of the output's first columns. Only with "pca" and "pca-cor" are those
         the leading principal components.
@@ -64,15 +67,15 @@ class Whitening(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         check_is_fitted(self, "matrix_")
         vectors = self._checked(X, reset=False)
         dtype = np.promote_types(vectors.dtype, np.float32)
-        out = np.empty((len(vectors), self.matrix_.shape[1]), dtype)
-        return Transform(self.mean_, self.matrix_)(vectors, out)
+        return Transform(self.mean_, self.matrix_)(vectors, dtype)
 
     def inverse_transform(self, X: ArrayLike) -> Array:
         """Map (n, k) whitened vectors back; after truncation, to the best linear guess."""
         check_is_fitted(self, "matrix_")
-        back = self.matrix_.T @ shrink(self._moments.covariance, self.shrinkage)
-        restored = Transform(np.zeros(len(back)), back)(check_array(X, ensure_all_finite=False))
-        return restored + self.mean_
+        cross = self.matrix_.T @ self._moments.covariance
+        back = np.linalg.pinv(cross @ self.matrix_, rcond=1e-12, hermitian=True) @ cross
+        centre = (self._moments.mean - self.mean_) @ self.matrix_
+        return Transform(centre, back)(check_array(X, ensure_all_finite=False)) + self._moments.mean
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a versioned ``.npz`` file, with no pickle in it."""
@@ -85,6 +88,7 @@ class Whitening(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             "weight": self._moments.weight,
             "dropped": self.n_dropped_,
             "features": list(getattr(self, "feature_names_in_", [])),
+            "model": getattr(self, "_model", None),  # set by `whitebook fit MODEL --text`
         }
         with replacing(Path(path)) as fresh, fresh.open("wb") as file:
             np.savez(
@@ -93,6 +97,7 @@ class Whitening(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                 mean=self.mean_,
                 matrix=self.matrix_,
                 scatter=self._moments.scatter,
+                centre=self._moments.mean,
             )
 
     @classmethod
@@ -100,6 +105,8 @@ class Whitening(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """Read what ``save`` wrote. It transforms as before, and ``partial_fit`` can go on."""
         try:
             with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as stored:
+                if sum(item.file_size for item in stored.zip.infolist()) > MAX_BYTES:
+                    raise InputError(f"{path} unpacks past the limit of {MAX_BYTES >> 30} GiB")
                 header = json.loads(str(stored["header"]))
                 if (header["format"], header["version"]) != (FORMAT, VERSION):
                     raise InputError(
@@ -107,16 +114,21 @@ class Whitening(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                         f"release reads {FORMAT} {VERSION}; upgrade whitebook"
                     )
                 mean, matrix, scatter = stored["mean"], stored["matrix"], stored["scatter"]
+                centre = stored.get("centre", mean)
+            if not (matrix.ndim == 2 and mean.shape == matrix.shape[:1] == scatter.shape[1:]):
+                raise ValueError("the shapes of its arrays disagree")
+            if not (np.isfinite(mean).all() and np.isfinite(matrix).all()):
+                raise ValueError("it holds NaN or infinity")
+            self = cls(**header["parameters"])
+            self._moments = Moments(header["count"], header["weight"], centre, scatter)
+            self.mean_, self.matrix_, self.n_dropped_ = mean, matrix, header["dropped"]
+            self.n_features_in_, self._model = len(mean), header.get("model")
+            if header["features"]:
+                self.feature_names_in_ = np.array(header["features"], dtype=object)
         except InputError:
             raise
-        except (KeyError, ValueError, zipfile.BadZipFile) as error:
+        except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise InputError(f"{path} is not a saved whitening, or is damaged: {error}") from error
-        self = cls(**header["parameters"])
-        self._moments = Moments(header["count"], header["weight"], mean, scatter)
-        self.mean_, self.matrix_, self.n_dropped_ = mean, matrix, header["dropped"]
-        self.n_features_in_ = len(mean)
-        if header["features"]:
-            self.feature_names_in_ = np.array(header["features"], dtype=object)
         return self
 
     def _checked(self, X: ArrayLike, reset: bool) -> Array:
@@ -126,7 +138,7 @@ class Whitening(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         )
 
     def _solve(self, moments: Moments) -> Self:
-        fitted = whitener(moments, self.method, self.n_components, self.shrinkage)
+        fitted = shaped(moments, self.method, self.n_components, self.shrinkage)
         d, k = fitted.matrix.shape
         if k > d - fitted.dropped and moments.count > d + 1:  # else whitener has said so
             warnings.warn(

@@ -9,7 +9,7 @@ import numpy as np
 from whitebook import sts, tasks
 from whitebook.catalogue import Data, Model
 from whitebook.common import InputError, log
-from whitebook.methods import METHODS, similarities
+from whitebook.methods import METHODS, ON_SENTENCES, similarities
 from whitebook.whitening import WhiteningWarning
 
 RESAMPLES = 1000
@@ -26,13 +26,14 @@ def evaluate(model: Model, data: Data, methods: list[str]) -> dict[str, Any]:
     """Scores, their 95% intervals, and counts of all that was skipped or cut."""
     # The methods are applied below, so that their warnings show on a cached run too.
     with warnings.catch_warnings(action="ignore", category=WhiteningWarning):
-        pairs, found = data.pairs(), tasks.encode(model, data).result()
-    if not found["sentences"].any():
+        read = tasks.encode if set(methods) <= set(ON_SENTENCES) else tasks.read_tokens
+        pairs, tokens = data.pairs(), tasks.open_tokens(read(model, data))
+    found = tokens.found
+    if found["empty"].all():
         raise InputError(
             f"{model.label} knows no word of {data.label}; is the language or case right?"
         )
-    encoder, encoded = tasks.open_encoder(model), tasks.as_encoded(found)
-    cosines = {name: similarities(name, encoder, encoded) for name in methods}
+    cosines = {name: similarities(name, tokens) for name in methods}
     counts = sts.resample(sts.clusters(pairs.first, pairs.second), RESAMPLES, seed=0)
     scores = {
         name: sts.interval(sts.spearman_of_samples(pairs.scores, cosines[name], counts))

@@ -3,6 +3,8 @@
 import logging
 import os
 import re
+import tempfile
+import uuid
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,8 @@ from whitebook.common import RESOURCES, BuildError
 
 FOLDER = RESOURCES / "notebooks"
 CHAPTERS = (
-    "index", "anisotropy", "variants", "rfd", "sts", "frequency", "verdicts", "crosschecks",
+    "index", "anisotropy", "variants", "rfd", "sts", "frequency", "verdicts", "removes", "instead",
+    "crosschecks",
 )  # fmt: skip
 
 
@@ -44,12 +47,14 @@ def execute(name: str, parameters: dict[str, Any], folder: Path) -> NotebookNode
     logging.getLogger("papermill").setLevel(logging.ERROR)
     # Local sockets, where there are any, keep the kernel off the network.
     config = Config({"KernelManager": {"transport": "ipc" if os.name == "posix" else "tcp"}})
+    if os.name == "posix":
+        config.KernelManager.ip = os.path.join(tempfile.gettempdir(), f"kernel-{uuid.uuid4().hex}")
     try:
         done: NotebookNode = papermill.execute_notebook(
             source(name),
             None,
             parameters,
-            cwd=str(folder),
+            resources={"metadata": {"path": str(folder)}},  # `cwd` would move every thread
             progress_bar=False,
             config=config,
             # Stopping a kernel interrupts it first, which it would log as an error.

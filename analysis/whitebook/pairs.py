@@ -5,7 +5,8 @@ import io
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -14,8 +15,9 @@ from typing import Any
 import numpy as np
 
 from whitebook.common import Array, InputError
-from whitebook.downloads import fetch, open_bytes
+from whitebook.downloads import ARCHIVE_ERRORS, fetch, open_bytes
 from whitebook.sources import SOURCES
+from whitebook.text import skeleton
 
 MAX_FILE_BYTES = 256 << 20
 # Header names, most specific first, compared without case, spaces or punctuation.
@@ -45,6 +47,20 @@ class Pairs:
     def sentences(self) -> list[str]:
         """Every first sentence, then every second."""
         return self.first + self.second
+
+    @classmethod
+    def joined(cls, parts: Sequence["Pairs"]) -> "Pairs":
+        """Several sets of pairs, end to end."""
+        return cls(
+            [sentence for part in parts for sentence in part.first],
+            [sentence for part in parts for sentence in part.second],
+            np.concatenate([part.scores for part in parts]),
+            [subset for part in parts for subset in part.subsets],
+        )
+
+    def skeletons(self) -> list[frozenset[str]]:
+        """Each pair in a form that is the same in any order, case or tokenisation."""
+        return [frozenset(map(skeleton, p)) for p in zip(self.first, self.second, strict=True)]
 
     def take(self, indices: Array) -> "Pairs":
         """The pairs at these positions."""
@@ -87,25 +103,40 @@ def read_pairs(
 def _registered(name: str) -> Pairs:
     source = SOURCES[name]
     parts = [_read(path, member) for path in fetch(name) for member in source.members or [""]]
-    pairs = Pairs(
-        [sentence for part in parts for sentence in part.first],
-        [sentence for part in parts for sentence in part.second],
-        np.concatenate([part.scores for part in parts]),
-        [subset for part in parts for subset in part.subsets],
-    )
+    pairs = Pairs.joined(parts)
     return pairs.take(np.flatnonzero([source.year in subset for subset in pairs.subsets]))
+
+
+def read_bytes(path: Path, member: str = "") -> bytes:
+    """A whole file, unpacked, if it is within the limit."""
+    with open_bytes(path, member) as stream:
+        data = stream.read(MAX_FILE_BYTES + 1)
+    if len(data) > MAX_FILE_BYTES:
+        raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    if path.suffix.lower() in {".xlsx", ".xls", ".ods"}:
+        raise ValueError("this is a workbook; save the sheet as CSV (UTF-8)")
+    return data
+
+
+@contextmanager
+def text_errors(path: Path, encoding: str) -> Iterator[None]:
+    """Turn whatever goes wrong in reading a user's text into a message that names the file."""
+    try:
+        yield
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not {encoding.removesuffix('-sig')} text ({error}). Save it as UTF-8, "
+            "or name its encoding, such as --encoding cp1252 or --encoding utf-16"
+        ) from error
+    except (ValueError, LookupError, EOFError, csv.Error, *ARCHIVE_ERRORS) as error:
+        raise InputError(f"{path}: {error}") from error
 
 
 def _read(
     path: Path, member: str, columns: Columns | None = None, encoding: str = "utf-8-sig"
 ) -> Pairs:
-    try:
-        with open_bytes(path, member) as stream:
-            data = stream.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise ValueError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        if path.suffix.lower() in {".xlsx", ".xls", ".ods"}:
-            raise ValueError("this is a workbook; save the sheet as CSV (UTF-8)")
+    with text_errors(path, encoding):
+        data = read_bytes(path, member)
         if data.startswith(b"PAR1"):
             rows = _parquet_rows(data)
         elif {".jsonl", ".json", ".ndjson"} & {suffix.lower() for suffix in path.suffixes}:
@@ -113,13 +144,6 @@ def _read(
         else:
             rows = _delimited_rows(data.decode(encoding))
         return _pairs(rows, columns, path.stem.removesuffix("-test"))
-    except UnicodeError as error:
-        raise InputError(
-            f"{path} is not {encoding.removesuffix('-sig')} text ({error}). Save it as UTF-8, "
-            "or name its encoding, such as --encoding cp1252 or --encoding utf-16"
-        ) from error
-    except (ValueError, LookupError, EOFError, csv.Error) as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _record_rows(records: list[tuple[int, Any]]) -> list[Row]:

@@ -64,6 +64,14 @@ class Profile(BaseModel):
     static: Search
     contextual: Search
     per_model: dict[Name, dict[str, Any]]
+    precision: Literal["float32", "bf16"]
+    explained: Some[Name] | None
+    compared: Some[Name] | None
+    compared_rfd: list[Name]
+    trained: Name | None
+    tasks: Some[Name] | None
+    word_tasks: list[Name]
+    tuning_pairs: PairCount | None
 
     def search(self, name: str, kind: str) -> Search:
         """The grid for the model that ``models`` calls ``name``."""

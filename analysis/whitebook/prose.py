@@ -19,6 +19,12 @@ def plain(text: object) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
 
 
+def code(text: str) -> str:
+    """A block of code, fenced so that nothing in it can end the block."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
 def emit(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
     """Add one output to the cell."""
     display(bundle, raw=True, metadata=metadata)
@@ -88,24 +94,29 @@ def _wide(frame: pd.DataFrame, rows: list[str], columns: str, cells: list[str]) 
     return pd.concat([labels, pd.DataFrame(list(grid.values())).fillna(DASH)], axis=1)
 
 
-def table(frame: pd.DataFrame, digits: int | Mapping[str, int] = 1) -> None:
-    """Show every row of a table, with its text escaped and its numbers rounded."""
+def table(frame: pd.DataFrame, digits: int | Mapping[str, int] = 1, fold: str = "") -> None:
+    """Show every row, with text escaped and numbers rounded; behind the title ``fold``, if any."""
     shown = frame.copy()
     for name in shown.select_dtypes("float"):
         places = digits if isinstance(digits, int) else digits.get(name, 1)
         shown[name] = [number(value, places) for value in shown[name]]
     html = shown.to_html(index=False, border=0, justify="left", escape=True, na_rep=DASH)
+    html = f'<div class="results tex2jax_ignore mathjax_ignore">{html}</div>'
     emit({
-        "text/html": f'<div class="results tex2jax_ignore mathjax_ignore">{html}</div>',
+        "text/html": f"<details><summary>{fold}</summary>{html}</details>" if fold else html,
         "text/plain": shown.to_csv(index=False, sep="|", lineterminator="\n"),
     })  # fmt: skip
 
 
 def crosstab(
-    frame: pd.DataFrame, rows: list[str], columns: str, cell: Callable[[Any], str] = estimate
+    frame: pd.DataFrame,
+    rows: list[str],
+    columns: str,
+    cell: Callable[[Any], str] = estimate,
+    fold: str = "",
 ) -> None:
     """Show a tidy table with one of its columns spread across the top, in order of appearance."""
-    table(_wide(frame, rows, columns, [cell(row) for row in frame.itertuples()]))
+    table(_wide(frame, rows, columns, [cell(row) for row in frame.itertuples()]), fold=fold)
 
 
 def score(row: Any) -> str:

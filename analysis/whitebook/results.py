@@ -14,7 +14,17 @@ VERSION = 1
 # A spreadsheet runs a cell that starts like this. An apostrophe in front keeps it text.
 FORMULA = re.compile(r"\A(?='*[=+\-@\t\r])")
 GUARDED = re.compile(r"\A'(?='*[=+\-@\t\r])")
-TEXT_COLUMNS = ("model", "requested", "data", "subset", "revision", "recipe", "control", "note")
+TEXT_COLUMNS: tuple[str, ...] = (
+    "model",
+    "requested",
+    "data",
+    "subset",
+    "revision",
+    "recipe",
+    "control",
+    "note",
+)
+TEXT_COLUMNS += ("word", "first", "second", "kept", "concept")
 
 
 def _edit_text(frame: pd.DataFrame, pattern: re.Pattern[str], new: str) -> pd.DataFrame:
@@ -43,6 +53,11 @@ def from_csv(text: str) -> pd.DataFrame:
 def published() -> pd.DataFrame:
     """Every figure that the book takes from others, with its source."""
     return from_csv((PACKAGE / "published.csv").read_text(encoding="utf-8"))
+
+
+def recipes() -> pd.DataFrame:
+    """Every recipe that the search for the recommended one scored, on the tuning pairs."""
+    return from_csv((PACKAGE / "recipes.csv").read_text(encoding="utf-8"))
 
 
 class Stored:

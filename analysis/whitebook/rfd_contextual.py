@@ -1,11 +1,13 @@
 """RFD on a transformer. One forward pass, without padding, serves both players."""
 
+import warnings
 from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 
-from whitebook.common import Array, Arrays, progress
+from whitebook.common import Array, Arrays, log, progress
+from whitebook.devices import out_of_memory, send
 from whitebook.rfd import Game, Setting
 
 if TYPE_CHECKING:
@@ -28,7 +30,9 @@ class ContextualTrainer:
         targets: Array,
     ) -> None:
         self.encoder, self.setting = encoder, setting
-        self.sentences, self.targets = sentences, targets
+        self.sentences, self.parts = sentences, 1
+        with warnings.catch_warnings(action="ignore"):  # the mapped states are only read
+            self.targets = torch.from_numpy(targets).to(encoder.device)
         self.bounds = np.cumsum([0, *map(len, sentences)])
         ids = np.arange(len(ranks))
         popular, skipped = setting.popular(ranks), encoder.tokenizer.all_special_ids
@@ -36,22 +40,47 @@ class ContextualTrainer:
             popular, skipped = ids <= AUTHORS_LAST_POPULAR_ID, AUTHORS_SKIPPED_IDS
         self.labels, self.counted = setting.labels(popular), ~np.isin(ids, skipped)
         self.adam = torch.optim.Adam(encoder.model.parameters(), setting.rate, fused=True)
-        self.game = Game(setting, self._tensor(targets[0]))
+        self.game = Game(setting, self.targets)
 
     def _tensor(self, array: Array) -> torch.Tensor:
-        return torch.tensor(array, dtype=torch.float32, device=self.encoder.device)
+        return send(np.array(array, np.float32), self.encoder.device)
 
-    def step(self, batch: Array) -> torch.Tensor:
-        """Train on the sentences with these numbers."""
+    def _backward(self, batch: Array) -> torch.Tensor:
+        """Play the game on a batch, and leave its gradient in the network."""
         sentences = [self.sentences[i] for i in batch]
         ids: Array = np.concatenate(sentences).repeat(2)  # once for each layer
-        frozen = np.concatenate([self.targets[self.bounds[i] : self.bounds[i + 1]] for i in batch])
+        places = np.concatenate([np.arange(*self.bounds[i : i + 2]) for i in batch])
+        targets = self.targets.index_select(0, send(places, self.encoder.device)).flatten(0, 1)
         weights = self.setting.weights(self.labels[ids], self.counted[ids], self.labels.mean())
-        targets, labels = self._tensor(frozen).flatten(0, 1), self._tensor(self.labels[ids])
+        told = self._tensor(self.labels[ids]), self._tensor(weights)
 
-        vectors = self.encoder.states(sentences).flatten(0, 1)
-        gradient, loss = self.game.play(vectors.detach(), targets, labels, self._tensor(weights))
-        torch.autograd.backward(vectors, gradient)
+        size = -(-len(batch) // self.parts)
+        parts = [sentences[start : start + size] for start in range(0, len(batch), size)]
+        # The discriminator must see the whole batch. If that does not fit with its activations,
+        # each part is run twice: once for the game, and once more for its share of the gradient.
+        with torch.set_grad_enabled(len(parts) == 1):
+            states = [self.encoder.states(part).flatten(0, 1) for part in parts]
+        gradient, loss = self.game.play(torch.cat(states).detach(), targets, *told)
+        shares = gradient.split([len(vectors) for vectors in states])
+        for part, vectors, share in zip(parts, states, shares, strict=True):
+            tracked = vectors if len(parts) == 1 else self.encoder.states(part).flatten(0, 1)
+            torch.autograd.backward(tracked, share)
+        return loss
+
+    def step(self, batch: Array) -> torch.Tensor:
+        """Train on the sentences with these numbers. Nothing here waits for the device."""
+        discriminator = self.game.parameters.clone()
+        while True:
+            self.adam.zero_grad()
+            try:
+                loss = self._backward(batch)
+                break
+            except RuntimeError as error:
+                if self.parts >= len(batch) or not out_of_memory(error):
+                    raise
+            self.parts *= 2
+            self.game.parameters.copy_(discriminator)
+            log.warning("out of memory; taking each batch in %d parts", self.parts)
         self.adam.step()
         self.adam.zero_grad()
         return loss

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from whitebook.common import Array, Arrays
-from whitebook.devices import device
+from whitebook.devices import device, send
 from whitebook.rfd import BETA1, BETA2, EPSILON, Game, Setting
 
 if TYPE_CHECKING:
@@ -116,9 +116,7 @@ class StaticTrainer:
         )
 
     def _on_device(self, plan: Schedule) -> Array:
-        batches = (
-            torch.from_numpy(a).to(self.adam.device).split(self.setting.batch) for a in plan[:3]
-        )
+        batches = (send(a, self.adam.device).split(self.setting.batch) for a in plan[:3])
         losses = []
         for step, (rows, labels, weights) in enumerate(zip(*batches, strict=True)):
             m_before, v_before, m_after, v_after = plan.decays[step].tolist()

@@ -7,11 +7,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
-from whitebook import cache, notebooks, results
+from whitebook import cluster, graph, notebooks, results
 from whitebook.catalogue import is_local
 from whitebook.common import RESOURCES, BuildError, InputError, log
 from whitebook.notebooks import CHAPTERS
@@ -20,6 +22,7 @@ from whitebook.sources import SOURCES
 from whitebook.study import Study
 
 PARTS = ("results", "notebooks", "html")
+KERNELS = 4  # chapters drawn at once
 
 
 def check_chapters(only: Sequence[str]) -> list[str]:
@@ -29,11 +32,11 @@ def check_chapters(only: Sequence[str]) -> list[str]:
     return [name for name in CHAPTERS if name in only or not only]
 
 
-def check_folder(out: Path) -> None:
+def check_folder(out: Path, parts: Sequence[str] = PARTS) -> None:
     """Refuse to replace anything that a run did not write."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out} is a file; give --out a folder")
-    taken = [part for part in PARTS if (out / part).exists()]
+    taken = [part for part in parts if (out / part).exists()]
     if taken and not (out / ".whitebook").exists():
         raise InputError(f"{out / taken[0]} is not from an earlier run; choose another --out")
 
@@ -48,18 +51,18 @@ def plan(study: Study, chapters: list[str]) -> Iterator[str]:
     """The lines of ``--dry-run``: what would be downloaded, and what computed."""
     profile = study.profile
     data = [profile.corpus, profile.dev, profile.test, profile.curves, profile.original]
-    for name in dict.fromkeys(filter(None, [*profile.models, *profile.cross_checks, *data])):
+    for name in dict.fromkeys(filter(None, [*study.found, *data, *(profile.tasks or [])])):
         if not is_local(name):
             size = f" ({SOURCES[name].download_bytes / 1e6:,.1f} MB)" if name in SOURCES else ""
             stand_in = profile.stand_ins.get(name)
             yield f"download  {name}{size}" + (f", or else use {stand_in}" if stand_in else "")
-    steps = cache.graph(study.goals(_tables(study, chapters)))
+    steps = graph.ordered(study.goals(_tables(study, chapters)))
     for step in steps:
         yield f"{'cached' if step.cached else 'compute':8}  {step}"
     yield f"{len(steps)} tasks, {sum(step.cached for step in steps)} cached"
 
 
-def run(source: Study | Stored, chapters: list[str], out: Path) -> Path:
+def run(source: Study | Stored, chapters: list[str], out: Path, client: Any = None) -> Path:
     """Write ``out/results``, ``out/notebooks`` and ``out/html``; return the first page."""
     out = out.absolute()
     earlier = len(chapters) < len(CHAPTERS) and (out / "results").exists()
@@ -67,7 +70,10 @@ def run(source: Study | Stored, chapters: list[str], out: Path) -> Path:
     if earlier and Stored(out).run["profile"] != profile:
         raise InputError(f"{out} holds chapters of another profile; choose another --out")
     if isinstance(source, Study):
-        cache.compute(source.goals(_tables(source, chapters)))
+        goals = source.goals(_tables(source, chapters))
+        if client:
+            cluster.compute(client, goals)
+        graph.compute(goals)
 
     out.mkdir(parents=True, exist_ok=True)
     (out / ".whitebook").touch()
@@ -78,10 +84,14 @@ def run(source: Study | Stored, chapters: list[str], out: Path) -> Path:
             if earlier:
                 shutil.copytree(out / part, stage / part, dirs_exist_ok=True)
         _write_results(source, chapters, stage / "results")
-        for chapter in chapters:
+
+        def draw(chapter: str) -> None:
             log.info("chapter %s", chapter)
             done = notebooks.execute(chapter, {"results": "../results"}, stage / "notebooks")
             notebooks.write(done, stage / "notebooks" / f"{chapter}.ipynb")
+
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, KERNELS)) as pool:
+            list(pool.map(draw, chapters))
         log.info("building the book")
         _build(stage)
         for part in PARTS:

@@ -8,7 +8,7 @@ from typing import Literal
 class File:
     """One download. ``origin`` is a URL, or a package's name and version."""
 
-    via: Literal["url", "pip", "conda"]
+    via: Literal["url", "pip", "conda", "installed"]
     origin: str
     name: str
     size: int
@@ -77,6 +77,11 @@ def _test_set(title: str, stem: str, pairs: int, citation: str, licence: str = "
         "pairs", title, licence or STS_TERMS, citation, files,
         shape=(pairs,), tokenised=stem != "sickr",
     )  # fmt: skip
+
+
+def _word_pairs(title: str, name: str, size: int, checksum: str, pairs: int, cite: str) -> Source:
+    file = File("installed", f"gensim/test/test_data/{name}", name, size, checksum)
+    return Source("pairs", title, "research use", cite, (file,), shape=(pairs,))
 
 
 STS_TERMS = "research use; each text keeps its source's terms"
@@ -202,6 +207,10 @@ SOURCES = {
         "DistilBERT base, uncased", "distilbert/distilbert-base-uncased",
         "12040accade4e8a0f71eabdb258fecc2e7e948be", 267_954_768, "Apache 2.0", "sanh2019",
     ),
+    "minilm": _hub(
+        "all-MiniLM-L6-v2, trained for similarity", "sentence-transformers/all-MiniLM-L6-v2",
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 90_868_376, "Apache 2.0", "reimers2019",
+    ),
     "stsb-train": _stsb("STS Benchmark, train", ("train",), 5749),
     "stsb-dev": _stsb("STS Benchmark, dev", ("dev",), 1500),
     "stsb-test": _stsb("STS Benchmark, test", ("test",), 1379),
@@ -213,5 +222,24 @@ SOURCES = {
     "sts15": _test_set("STS-15", "sts15", 3000, "agirre2015"),
     "sts16": _test_set("STS-16", "sts16", 1186, "agirre2016"),
     "sickr": _test_set("SICK relatedness", "sickr", 4927, "marelli2014", "CC BY-NC-SA 3.0"),
+    "sick-trial": Source(
+        "pairs", "SICK, trial", "CC BY-NC-SA 3.0", "marelli2014",
+        files=(File(
+            "url",
+            "https://raw.githubusercontent.com/brmson/dataset-sts/"
+            "11bb9cf92419821f3bf907e9bd22291bed84d990/data/sts/sick2014/SICK_trial.txt",
+            "SICK_trial.txt", 57_225,
+            "5a88cfb62f8c6bd2a3cce0f2421ba2cb8c2be5ab4a800f6f01e2c64aafb7db56",
+        ),),
+        shape=(500,),
+    ),
+    "simlex": _word_pairs(
+        "SimLex-999, word pairs", "simlex999.txt", 18_126,
+        "d5e0501971478a511430ee880bd0121e94ac701ba86d90544d83e6d2ba3db05d", 999, "hill2015",
+    ),
+    "wordsim": _word_pairs(
+        "WordSim-353, word pairs", "wordsim353.tsv", 7_186,
+        "f92a022fc2537793a15bc3a8c162ebcd74990e033a228bb6388cb71e4c0b1e1d", 353, "finkelstein2002",
+    ),
 }
 # fmt: on

@@ -1,9 +1,10 @@
 """The STS score, Spearman x100 between gold scores and cosines, and its paired bootstrap."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, issparse
 from scipy.sparse.csgraph import connected_components
 
 from whitebook.common import Array
@@ -20,6 +21,18 @@ def cosines(first: Array, second: Array) -> Array:
     return np.divide(dots, lengths, out=np.zeros(len(a)), where=lengths > 0).round(10)
 
 
+def pair_cosines(vectors: Any, plain: Array | None = None) -> Array:
+    """Cosines between the first half of ``vectors`` and the second. Sparse rows are of length 1.
+
+    A sentence whose ``plain`` vector is zero had no known word, so its cosine stays 0.
+    """
+    half = vectors.shape[0] // 2
+    if issparse(vectors):
+        return np.asarray(vectors[:half].multiply(vectors[half:]).sum(axis=1)).ravel().round(10)
+    known = True if plain is None else plain.any(axis=1).reshape(2, half).all(axis=0)
+    return cosines(vectors[:half], vectors[half:]) * known
+
+
 def midranks(values: Array, counts: Array) -> Array:
     """Centred ranks (r, n) of ``values`` (n,) in r samples that hold each ``counts`` times."""
     order = np.argsort(values, kind="stable")
@@ -34,9 +47,12 @@ def spearman_of_samples(gold: Array, predicted: Array, counts: Array) -> Array:
 
     One sort serves every resample and subset. A constant prediction scores 0.
     """
-    a, b = midranks(gold, counts), midranks(predicted, counts)
-    ab, aa, bb = (np.einsum("rn,rn,rn->r", counts, x, y) for x, y in ((a, b), (a, a), (b, b)))
-    return 100 * np.divide(ab, np.sqrt(aa * bb), out=ab * 0, where=aa * bb > 0)
+    from whitebook.ranks_kernel import correlations
+
+    if not len(gold):
+        return np.zeros(len(counts))
+    a, b = (np.unique(values, return_inverse=True)[1] for values in (gold, predicted))
+    return 100 * correlations(a, b, np.ascontiguousarray(counts, np.float32))
 
 
 def spearman(gold: Array, predicted: Array) -> float:

@@ -1,18 +1,15 @@
 """From a profile to the task graph: what is computed, from what."""
 
-import os
-import platform
 from dataclasses import replace
-from importlib.metadata import version
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from whitebook import __version__, cache, downloads, results, tasks, text
-from whitebook.cache import Task
-from whitebook.catalogue import Data, Model, find_data, find_model, is_local
+from whitebook import downloads, provenance, tasks, text
+from whitebook import trials as rfd
+from whitebook.catalogue import Data, Model, Remainder, find_data, find_model, is_local
 from whitebook.common import InputError, UnreachableError, log
 from whitebook.experiments import (
     TABLES,
@@ -21,12 +18,17 @@ from whitebook.experiments import (
     Run,
     Split,
     claims,
+    comparison,
     curves,
+    fitting,
     gather,
     geometry,
+    leads,
+    removal,
     scoring,
     training,
 )
+from whitebook.graph import Task
 from whitebook.profile import Profile, Search
 from whitebook.rfd import Setting
 from whitebook.sources import SOURCES
@@ -47,9 +49,18 @@ class Study:
             data = self._data(name, profile.max_pairs)
             self.splits[label] = Split(label, data, self.bootstrap, (self.corpus, dev))
         self.original = self._original()
-        self.found = {name: self._model(name) for name in profile.models}
-        self.checks = {name: self._model(name) for name in profile.cross_checks}
-        self.steps = self._plan()
+        scored = [self._data(name, profile.max_pairs) for name in profile.tasks or [profile.test]]
+        self.tasks = [Split(data.label, data, self.bootstrap, (dev,)) for data in scored]
+        tests = (replace(data, limit=None) for data in (*scored, self.splits["test"].data))
+        self.tuning = Remainder((self.corpus, dev), tuple(tests), profile.tuning_pairs)
+
+        self.compared = [*(profile.compared or profile.models), *filter(None, [profile.trained])]
+        self.explained = profile.explained or [*profile.models, *profile.cross_checks]
+        names = dict.fromkeys(
+            [*profile.models, *profile.cross_checks, *self.explained, *self.compared]
+        )
+        self.found = {name: self._model(name) for name in names}
+        self.steps = [*self._plan(), *self._compare()]
 
     def _data(self, name: str, limit: int | None = None) -> Data:
         return find_data(name, self.profile.text == "tokenised", limit, self.download)
@@ -71,10 +82,10 @@ class Study:
         stand_in = self.profile.stand_ins.get(name)
         if not self.download:
             planned = stand_in if stand_in and not is_local(name) and is_local(stand_in) else name
-            return find_model(planned, download=False)
+            return find_model(planned, False, precision=self.profile.precision)
         for candidate in filter(None, [name, stand_in]):
             try:
-                model = find_model(candidate)
+                model = find_model(candidate, precision=self.profile.precision)
             except UnreachableError as error:
                 log.warning("%s", error)
             else:
@@ -84,15 +95,23 @@ class Study:
         log.warning("%s is not run", name)
         return None
 
+    def _distinct(self, names: list[str]) -> dict[Model, str]:
+        """Each model that could be had, once, with the first name that led to it."""
+        models: dict[Model, str] = {}
+        for name in names:
+            if model := self.found[name]:
+                models.setdefault(model, name)
+        return models
+
+    def _tokens(self, model: Model, data: Data | Remainder) -> Task:
+        return tasks.read_tokens(model, data, data == self.splits["test"].data)
+
     def _plan(self) -> list[Task]:
         profile, dev, test = self.profile, self.splits["dev"], self.splits["test"]
-        models: dict[Model, str] = {}  # each model once, with the first name that led to it
-        for name, model in self.found.items():
-            if model:
-                models.setdefault(model, name)
+        models, every = self._distinct(profile.models), self._distinct(list(self.found))
         if not models:
             raise InputError("none of the profile's models could be had; see the messages above")
-        if len({model.label for model in models}) < len(models):
+        if len({model.label for model in every}) < len(every):
             raise InputError("two different models have the same file or folder name; rename one")
 
         ranker = next((model for model in models if model.kind == "static"), None)
@@ -100,11 +119,13 @@ class Study:
         steps = [scoring.baselines(dev), scoring.baselines(test)]
         steps.append(curves.composition(ranking, self.splits["curves"]))
         predictions: list[Predictions] = []
-        judged = []
+        judged, refitted, explained = [], [], self._distinct(self.explained)
+        if not explained.keys() & models.keys():
+            raise InputError("explained must name at least one of the profile's models, or be null")
         for model, name in models.items():
             search = profile.search(name, model.kind)
             corpus = replace(self.corpus, limit=search.corpus_pairs)
-            bench = tasks.Bench.of(model, corpus, dev.data)
+            bench = rfd.Bench.of(model, corpus, dev.data)
             trials, runs = self._rfd(bench, search)
             cloud = tasks.sample_words(model, replace(self.corpus, limit=profile.cloud_pairs))
             on_dev, on_test = (self._predictions(model, split, runs) for split in (dev, test))
@@ -119,30 +140,58 @@ class Study:
             ]
             if self.original:
                 steps.append(scoring.preparation(on_test, self._predictions(model, self.original)))
+            leading = [r for r in runs if r.recipe == search.recipes[0] and not r.variant.control]
+            if model in explained:
+                others, scored = (self._tokens(model, data) for data in (self.tuning, test.data))
+                searched = leading[0].task.args[2]
+                after = fitting.fit_after_rfd(bench, searched, self.tuning, test.data)
+                refitted.append((others, scored, after))
+                steps.append(fitting.sweep(bench.before, dev, scored, test))
             if search.curves:
-                leading = [
-                    r for r in runs if r.recipe == search.recipes[0] and not r.variant.control
-                ]
                 predictions.append(self._predictions(model, self.splits["curves"], leading))
                 steps.append(curves.curves(predictions[-1], ranking))
             role = model.label if model.label in claims.PAPER_MODELS else name
             judged.append((model.label, role, model.kind, search.curves))
-        for model in dict.fromkeys(self.checks.values()):
-            if model and model not in models:
+        for model in self._distinct(profile.cross_checks):
+            if model not in models:
                 steps.append(scoring.scores(self._predictions(model, test)))
+        for model in explained:
+            tokens, ranks = self._tokens(model, test.data), tasks.rank_words(model, self.corpus)
+            steps += [removal.parts(tokens, test), removal.erasure(tokens, ranks, test)]
+            steps += [removal.close_up(tokens, test), fitting.weighting(tokens, test)]
+        steps.append(fitting.fits(self.tuning, test, refitted))
+        static = [model.label for model in every if model.kind == "static"]
         evidence = _giving(steps, ["gains", "frequency", "chosen", "trends"])
         return [
             *steps,
             scoring.predictions(predictions),
             claims.verdicts(judged, evidence),
-            claims.hypotheses(_giving(steps, ["gains", "contrasts"])),
+            leads.hypotheses(_giving(steps, ["gains", "contrasts"])),
+            leads.leads(static, _giving(steps, ["fits", "parts", "weighting", "overshoot"])),
         ]
+
+    def _compare(self) -> list[Task]:
+        """Every method, on each of the compared models."""
+        steps, test = [], self.splits["test"]
+        words = [Split(n, self._data(n), self.bootstrap) for n in self.profile.word_tasks]
+        for model, name in self._distinct(self.compared).items():
+            corpus = self._tokens(model, self.tuning)
+            with_rfd = model.kind == "static" or name in self.profile.compared_rfd
+            tried = [
+                (split, comparison.plan_methods(self._tokens(model, split.data), corpus, with_rfd))
+                for split in self.tasks
+            ]
+            steps.append(comparison.comparison(model.label, tried))
+            steps.append(comparison.sample_sizes(self._tokens(model, test.data), corpus, test))
+            pairs = [(split, self._tokens(model, split.data)) for split in words]
+            steps.append(comparison.word_similarity(model.label, pairs, corpus))
+        return steps
 
     @staticmethod
     def _predictions(model: Model, split: Split, runs: list[Run] | None = None) -> Predictions:
         return Predictions(model.label, split, tasks.encode(model, split.data), runs or [])
 
-    def _rfd(self, bench: tasks.Bench, search: Search) -> tuple[list[Task], list[Run]]:
+    def _rfd(self, bench: rfd.Bench, search: Search) -> tuple[list[Task], list[Run]]:
         """Every trial of the search, and the runs at each recipe's chosen setting."""
         profile, epochs = self.profile, tuple(sorted(search.epochs))
 
@@ -153,7 +202,7 @@ class Study:
             settings = (
                 replace(base, strength=s, rate=r) for s, r in product(lambdas, search.rates)
             )
-            return [tasks.try_setting(bench, setting, epochs) for setting in settings]
+            return [rfd.try_setting(bench, setting, epochs) for setting in settings]
 
         trials, runs = [], []
         for recipe in search.recipes:
@@ -168,10 +217,8 @@ class Study:
                 tests = [self.splits["test"].data]
                 if search.curves and recipe == search.recipes[0] and not control:
                     tests.append(self.splits["curves"].data)
-                variant = tasks.Variant(control, profile.seed + number)
-                runs.append(
-                    Run(recipe, variant, tasks.score_chosen(bench, variant, searched, tests))
-                )
+                variant = rfd.Variant(control, profile.seed + number)
+                runs.append(Run(recipe, variant, rfd.score_chosen(bench, variant, searched, tests)))
         return trials, runs
 
     @property
@@ -196,8 +243,9 @@ class Study:
 
     def _models(self) -> pd.DataFrame:
         rows = []
-        for name, model in (self.checks | self.found).items():
-            role = "studied" if name in self.found else "cross-check"
+        for name, model in self.found.items():
+            role = "cross-check" if name in self.profile.cross_checks else "compared"
+            role = "studied" if name in self.profile.models else role
             replaced = name in SOURCES and (model is None or model.label != name)
             if replaced:
                 note = downloads.how_to_supply(name)
@@ -211,41 +259,11 @@ class Study:
 
     @property
     def run(self) -> dict[str, Any]:
-        """Provenance: the profile, the data's hashes, and what computed the cached tasks."""
-        entries = [meta for step in cache.graph(self.steps) if (meta := cache.describe(step.key))]
-        libraries = {name: {version(name)} for name in cache.LIBRARIES}
-        if entries:
-            libraries = {name: {e["libraries"][name] for e in entries} for name in libraries}
+        """The contents of ``run.json``."""
         data = {label: split.data for label, split in self.splits.items()}
-        return {
-            "version": results.VERSION,
-            "profile": self.profile.model_dump(),
-            "data": {
-                role: {"name": d.label, "revision": d.revision, "pairs": len(d.pairs())}
-                for role, d in {**data, "corpus": self.corpus}.items()
-            },
-            "software": {
-                "whitebook": __version__,
-                "python": platform.python_version(),
-                **{name: ", ".join(sorted(found)) for name, found in libraries.items()},
-            },
-            "hardware": {
-                "processor": _processor(),
-                "cores": os.cpu_count(),
-                "devices": sorted({entry["device"] for entry in entries}),
-            },
-            "core_hours": round(sum(entry["core_seconds"] for entry in entries) / 3600, 2),
-        }
+        data |= {"corpus": self.corpus} | {f"task {n}": t.data for n, t in enumerate(self.tasks, 1)}
+        return provenance.describe(self.profile, data, self.steps)
 
 
 def _giving(steps: list[Task], names: list[str]) -> list[Task]:
     return [step for step in steps if set(names) & set(TABLES[step.function.__name__])]
-
-
-def _processor() -> str:
-    if os.path.exists("/proc/cpuinfo"):
-        with open("/proc/cpuinfo") as lines:
-            for line in lines:
-                if line.startswith("model name"):
-                    return f"{line.split(':', 1)[1].strip()} ({platform.machine()})"
-    return platform.machine()

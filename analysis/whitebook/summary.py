@@ -1,10 +1,12 @@
-"""Showing verdicts."""
+"""Showing verdicts, and the findings that more than one chapter states."""
 
 from typing import Any
 
 import pandas as pd
 
-from whitebook.prose import estimate, listed, number, plain, say, table
+from whitebook.experiments import MARGIN
+from whitebook.prose import each, estimate, listed, number, plain, say, table
+from whitebook.shaping import SHAPES
 
 # The tests on the opening page.
 CLAIMS = {
@@ -19,6 +21,7 @@ CLAIMS = {
     "vi-Fdeb": "(vi) so does RFD",
     "vii-cosine": "(vii) whitening cuts frequency's share of the cosine",
 }
+SPARSE = ("tfidf", "spelling", "recommended")
 MARKS = {"reproduced": "✓", "not reproduced": "✗", "inconclusive": "?"}
 
 
@@ -69,3 +72,59 @@ def hypothesis(rows: pd.DataFrame, untested: str) -> None:
         parts = (f"**{verdict}** for {listed(map(plain, names))}" for verdict, names in outcomes)
         sentences.append(f"- *{statement[0].upper()}{statement[1:]}*: {'; '.join(parts)}.")
     say("\n".join(sentences))
+
+
+def largest_parts(parts: pd.DataFrame) -> str:
+    """Which part of whitening gives the most of its gain, and how much the outliers give."""
+    whole = parts.query("part == 'all' and low > 0").set_index("model").value
+    shares = parts[parts.model.isin(whole.index)].query("measure == 'share' and part != 'all'")
+    if not len(shares):
+        return "Whitening has no clear gain to explain in this run."
+    shares = shares.assign(share=shares.value / shares.model.map(whole))
+    names = {"the rest": "flattening the rest of the spectrum", "outliers": "taming outliers"}
+    names["top components"] = "shrinking the top components"
+    largest = shares.loc[shares.groupby("model", sort=False).share.idxmax()]
+    clauses = [
+        f"**{names.get(part, part)}**: {each(rows, lambda row: f'{row.share:.0%}')}"
+        for part, rows in largest.groupby("part", sort=False)
+    ]
+    outliers = shares.query("part == 'outliers'").share
+    return (
+        f"The largest share of whitening's gain comes from {'. For others it is '.join(clauses)}. "
+        f"The share of outlier dimensions is at most {outliers.max():z.0%}."
+    )
+
+
+def guide(
+    gains: pd.DataFrame, trained: list[str], sizes: pd.DataFrame, words: pd.DataFrame
+) -> None:
+    """For each situation, the method that did best in it."""
+    raw = gains[~gains.model.isin(trained)]
+    corpus = raw.query("fit == 'corpus'")
+    few = sizes[~sizes.model.isin(trained) & (sizes.sentences == sizes.dimensions // 2)]
+    situations = {
+        "You compare a collection of sentences that you have in hand": raw.query("fit == 'task'"),
+        "You fit beforehand, and can run the whole recipe on new text": corpus,
+        "You need one short vector for each sentence": corpus[~corpus.method.isin(SPARSE)],
+        "You have only finished vectors, or want to export a model": corpus[
+            corpus.method.isin(SHAPES)
+        ],
+        "You have fewer sentences than dimensions": few,
+        "Your model was trained for similarity": gains[
+            gains.model.isin(trained) & (gains.fit == "corpus") & gains.method.isin(SHAPES)
+        ],
+        "You compare single words": words[~words.model.isin(trained)],
+    }
+    rows = []
+    for situation, found in situations.items():
+        # A method must have run on every model to be in the race.
+        found = found[found.groupby("method").model.transform("nunique") == found.model.nunique()]
+        if len(found):
+            means = found.groupby("method").value.mean()
+            values = found.value[found.method == means.idxmax()]
+            ends = dict.fromkeys(number(v, signed=True) for v in (values.min(), values.max()))
+            worth = means.max() >= MARGIN
+            advice = means.idxmax() if worth else "leave it alone"
+            shown = " to ".join(ends) + f", at best, by {means.idxmax()}" * (not worth)
+            rows.append([situation, advice, shown])
+    table(pd.DataFrame(rows, columns=["if", "use", "gain, over the models"]))

@@ -1,26 +1,22 @@
-"""The expensive steps of the study. Each is a pure function of its arguments, and cached."""
-
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+"""The tasks that read a model and run it. Each is a pure function of its arguments, and cached."""
 
 import numpy as np
 
-from whitebook import cache, frequency
-from whitebook.cache import Task, task
-from whitebook.catalogue import Data, Model
-from whitebook.common import Array, Arrays, InputError, log, progress
+from whitebook.catalogue import Data, Model, Remainder
+from whitebook.common import Arrays, InputError
 from whitebook.encoders import Encoded, Encoder, Static
-from whitebook.methods import similarities
-from whitebook.rfd import Setting
+from whitebook.graph import Task, fingerprint, task
 from whitebook.sources import SOURCES
-from whitebook.sts import spearman
+from whitebook.sts import pair_cosines
+from whitebook.tokens import Tokens
 from whitebook.vectors import Table, read_spacy, read_table
+from whitebook.whitening import Moments, whitener
 
-SAVE_EVERY_SECONDS = 120  # an epoch's end is saved unless one was saved more recently than this
+MODULES = "tasks contextual encoders network pairs pipeline sts text vectors whitening"
+ENCODING = fingerprint(MODULES)
 
 
-@task(version=1)
+@task(ENCODING)
 def read_vectors(model: Model) -> Arrays:
     """A word-vector table in rank order, as arrays that open at once."""
     source = SOURCES.get(model.label)
@@ -67,180 +63,71 @@ def open_encoder(model: Model) -> Encoder:
     if model.kind == "static":
         return Static(open_table(model))
     from whitebook.contextual import Contextual
+    from whitebook.pipeline import Pipeline
 
-    return Contextual(model.path)
+    kind = Pipeline if (model.path / "modules.json").exists() else Contextual
+    return kind(model.path, model.prompt, model.precision)
 
 
-def _distinct(corpus: Data) -> list[str]:
+@task(ENCODING)
+def measure_table(model: Model) -> Arrays:
+    """The fields of ``Moments``, for a static model's whole vocabulary."""
+    return dict(vars(Moments.of(read_vectors(model).result()["vectors"])))
+
+
+def whitening_set(tokens: Tokens) -> Moments:
+    """What the paper fits whitening on: a table's vocabulary, or a transformer's sentences."""
+    if tokens.model.kind != "static":
+        return tokens.moments
+    found = measure_table(tokens.model).result()
+    return Moments(int(found["count"]), float(found["weight"]), found["mean"], found["scatter"])
+
+
+def distinct(corpus: Data) -> list[str]:
+    """Each sentence once, in the file's order."""
     pairs = corpus.pairs()
     return list(dict.fromkeys(s for p in zip(pairs.first, pairs.second, strict=True) for s in p))
 
 
-def _predict(encoder: Encoder, encoded: Encoded) -> Arrays:
-    return {name: similarities(name, encoder, encoded) for name in ("vanilla", "wh")}
+def predict(encoder: Encoder, encoded: Encoded) -> Arrays:
+    """Each pair's cosine, before and after the paper's whitening."""
+    plain = encoded.sentences
+    white = whitener(encoder.whitening_set(plain))(plain)
+    return {"vanilla": pair_cosines(plain, plain), "wh": pair_cosines(white, plain)}
 
 
-@task(version=1)
+@task(ENCODING)
 def rank_words(model: Model, corpus: Data) -> Arrays:
     """The frequency rank of each word id."""
-    return {"ranks": open_encoder(model).ranks(_distinct(corpus))}
+    return {"ranks": open_encoder(model).ranks(distinct(corpus))}
 
 
-@task(version=1)
+@task(ENCODING)
 def encode(model: Model, data: Data) -> Arrays:
     """The fields of ``Encoded``, and each pair's cosine before and after whitening."""
     encoder = open_encoder(model)
     encoded = encoder.encode(data.pairs().sentences)
-    return {**vars(encoded), **_predict(encoder, encoded)}
+    return {**vars(encoded), **predict(encoder, encoded)}
 
 
-@task(version=1)
+@task(ENCODING)
 def sample_words(model: Model, corpus: Data) -> Arrays:
     """One vector for each of a sample of word types, and their ids."""
     encoded = open_encoder(model).encode(corpus.pairs().sentences)
     return {"words": encoded.words, "ids": encoded.word_ids}
 
 
-def as_encoded(result: Arrays) -> Encoded:
-    """The result of ``encode`` as an object again."""
-    return Encoded(**{field.name: result[field.name] for field in fields(Encoded)})
+@task(fingerprint(f"{MODULES} recipe"))
+def read_tokens(model: Model, data: Data | Remainder, by_layer: bool = False) -> Arrays:
+    """Every token's vector. For a transformer of BERT's width, that is 6 kB a token."""
+    encoder = open_encoder(model)
+    found = encoder.tokens(data.pairs().sentences, by_layer)
+    kinds, kind = np.unique(found["ids"], return_inverse=True)
+    marks = np.array([not any(map(str.isalnum, word)) for word in encoder.spell(kinds)], bool)
+    return found | {"marks": marks[kind] & ~found["special"]}
 
 
-@task(version=1)
-def freeze(model: Model, corpus: Data) -> Arrays:
-    """The pretrained states that every RFD run on this model reconstructs."""
-    return {"targets": open_encoder(model).targets(_distinct(corpus))}
-
-
-@dataclass(frozen=True)
-class Bench:
-    """What all RFD runs on one model share."""
-
-    model: Model
-    corpus: Data
-    dev: Data
-    ranks: Task
-    before: Task  # the pretrained model on dev
-    targets: Task | None  # a static model's are its own table
-
-    @classmethod
-    def of(cls, model: Model, corpus: Data, dev: Data) -> "Bench":
-        targets = None if model.kind == "static" else freeze(model, corpus)
-        whole = replace(corpus, limit=None)
-        return cls(model, corpus, dev, rank_words(model, whole), encode(model, dev), targets)
-
-    @property
-    def label(self) -> str:
-        return self.model.label
-
-    def measure(self, encoder: Encoder, setting: Setting) -> Arrays:
-        """Dev cosines, a fresh probe's scores, and how far the vectors have moved."""
-        encoded = encoder.encode(self.dev.pairs().sentences)
-        if not np.isfinite(encoded.sentences).all():
-            raise InputError(f"RFD diverged on {self.label} ({setting.label}); lower the rate")
-        original = self.before.result()["words"].astype(np.float64)
-        popular = setting.popular(self.ranks.result()["ranks"])[encoded.word_ids]
-        return {
-            **_predict(encoder, encoded),
-            "probe": frequency.probe(encoded.words, popular),
-            "error": np.square(encoded.words - original).sum() / np.square(original).sum(),
-            "lengths": encoded.used_lengths,
-        }
-
-
-def _train(
-    bench: Bench, setting: Setting, epochs: tuple[int, ...], record: dict[str, list[Array]]
-) -> Iterator[Encoder]:
-    """Train, filling ``record``, and yield the encoder once measured at each of ``epochs``.
-
-    An interrupted run goes on from its last saved epoch.
-    """
-    key = f"{try_setting(bench, setting, epochs).key}-state"
-    encoder = open_encoder(bench.model)
-    targets = bench.targets.result()["targets"] if bench.targets else None
-    ranks = bench.ranks.result()["ranks"]
-    trainer = encoder.trainer(setting, ranks, _distinct(bench.corpus), targets)
-    if saved := cache.load(key):
-        trainer.restore(saved)
-        record |= {k.split()[1]: list(v) for k, v in saved.items() if k.startswith("record ")}
-        log.info("resuming after epoch %d", len(record["losses"]))
-    losses, last_save = record.setdefault("losses", []), time.monotonic()
-    for number in progress(range(len(losses), max(epochs)), "training"):
-        losses.append(trainer.epoch(number))
-        if number + 1 in epochs:
-            for name, value in bench.measure(encoder, setting).items():
-                record.setdefault(name, []).append(value)
-            yield encoder
-        if time.monotonic() - last_save >= SAVE_EVERY_SECONDS and number + 1 < max(epochs):
-            so_far = {f"record {name}": np.array(values) for name, values in record.items()}
-            cache.store(key, trainer.state() | so_far)
-            last_save = time.monotonic()
-    cache.discard(key)
-
-
-def _dev_scores(bench: Bench, cosines: Array | list[Array]) -> list[float]:
-    return [spearman(bench.dev.pairs().scores, row) for row in cosines]
-
-
-@task(version=1)
-def try_setting(bench: Bench, setting: Setting, epochs: tuple[int, ...]) -> Arrays:
-    """Train once, and measure on dev at each of ``epochs``; one row of each array an epoch.
-
-    A transformer's best weights are set aside. A table is cheaper to train again than to keep.
-    """
-    record: dict[str, list[Array]] = {}
-    for encoder in _train(bench, setting, epochs, record):
-        scores = _dev_scores(bench, record["vanilla"])
-        if bench.targets and np.argmax(scores) == len(scores) - 1:
-            cache.store(f"{try_setting(bench, setting, epochs).key}-weights", encoder.weights())
-    return {name: np.array(values) for name, values in record.items()}
-
-
-def choose(trials: list[Task]) -> tuple[Task, Setting, int]:
-    """The trial, its setting and the epoch with the best Fdeb score on dev. Test plays no part."""
-    options = []
-    for trial in trials:
-        bench, setting, epochs = trial.args
-        scores = _dev_scores(bench, trial.result()["vanilla"])
-        options.append((max(scores), trial, setting, epochs[int(np.argmax(scores))]))
-    return max(options, key=lambda option: option[0])[1:]
-
-
-@dataclass(frozen=True)
-class Variant:
-    """A departure from the chosen setting."""
-
-    control: str  # "", "shuffled labels" or "lambda 0"
-    seed: int
-
-    @property
-    def label(self) -> str:
-        return f"seed {self.seed} {self.control}".strip()
-
-    def of(self, chosen: Setting) -> Setting:
-        strength = 0.0 if self.control == "lambda 0" else chosen.strength
-        shuffled = self.control == "shuffled labels"
-        return replace(chosen, seed=self.seed, strength=strength, shuffled_labels=shuffled)
-
-
-@task(version=1)
-def score_chosen(bench: Bench, variant: Variant, trials: list[Task], tests: list[Data]) -> Arrays:
-    """The chosen setting, or a variant of it: its measures on dev, and its cosines on ``tests``."""
-    trial, chosen, epoch = choose(trials)
-    setting = variant.of(chosen)
-    if setting == chosen and (weights := cache.load(f"{trial.key}-weights")):
-        encoder = open_encoder(bench.model)
-        encoder.load(weights)
-        row, found = trial.args[2].index(epoch), trial.result()
-        result = {k: v[:epoch] if k == "losses" else v[row] for k, v in found.items()}
-    else:
-        record: dict[str, list[Array]] = {}
-        (encoder,) = _train(bench, setting, (epoch,), record)
-        result = {k: np.array(v) if k == "losses" else v[0] for k, v in record.items()}
-    for number, data in enumerate(tests):
-        predicted = _predict(encoder, encoder.encode(data.pairs().sentences))
-        result |= {f"{name} on {number}": value for name, value in predicted.items()}
-    for other in trials:
-        if other.key != trial.key:
-            cache.discard(f"{other.key}-weights")
-    return result
+def open_tokens(step: Task) -> Tokens:
+    """The result of ``read_tokens`` as an object; or of ``encode``, with sentence vectors only."""
+    model, data = step.args[:2]
+    return Tokens(model, data.pairs().sentences, step.result())

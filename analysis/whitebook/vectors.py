@@ -1,9 +1,6 @@
 """Reading word-vector tables: word2vec text and binary, GloVe, fastText ``.vec``, and spaCy's."""
 
 import json
-import lzma
-import zipfile
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -13,8 +10,8 @@ from typing import IO
 import numpy as np
 
 from whitebook.common import Array, InputError, progress
-from whitebook.downloads import open_bytes
-from whitebook.whitening import MAX_DIMENSIONS
+from whitebook.downloads import ARCHIVE_ERRORS, open_bytes
+from whitebook.whitening import MAX_DIMENSIONS, as_matrix
 
 MAX_LINE_BYTES = 1 << 20
 MAX_TABLE_BYTES = 32 << 30
@@ -25,7 +22,7 @@ IMPOSTORS = {
     b"<html": "an HTML page, probably from a failed download",
     b"<?xml": "an XML page, probably from a failed download",
     b"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
-    b"\x93numpy": "a .npy array, which has no words",
+    b"\x93numpy": "a .npy array, which has no words; it suits report, fit and apply",
     b"\x80": "a pickle, which is never loaded; save it in word2vec format",
     b"\x1f\x8b": "gzip data; give it a name that ends in .gz",
     b"\xba\x16o/": "a fastText .bin model; use its .vec file",
@@ -52,7 +49,16 @@ class Table:
 def read_table(path: Path, member: str = "") -> Table:
     """Read a word-vector file, compressed or not. Of a repeated word, the first row is kept."""
     rows: dict[str, int] = {}
-    values, seen = bytearray(), 0
+    values, duplicates = bytearray(), 0
+    for block, repeated in stream_table(path, rows, member):
+        values += block.tobytes()
+        duplicates += repeated
+    return Table(np.frombuffer(values, np.float32).reshape(len(rows), -1), rows, duplicates)
+
+
+def stream_table(path: Path, rows: dict[str, int], member: str = "") -> Iterator[tuple[Array, int]]:
+    """Yield blocks of new words' vectors, and how many were repeats. The words go in ``rows``."""
+    seen = 0
     try:
         with open_bytes(path, member) as stream:
             promised, width, blocks = _open(stream)
@@ -65,17 +71,42 @@ def read_table(path: Path, member: str = "") -> Table:
                     if (word := raw.decode("utf-8", "backslashreplace")) not in rows:
                         rows[word] = len(rows)
                         new.append(index)
-                values += block[new].tobytes()
                 seen += len(words)
                 _check_size(seen, width)
+                yield block[new], len(words) - len(new)
         if promised is not None and seen != promised:
             cause = "it is cut off" if seen < promised else "its header is wrong"
             raise ValueError(f"{cause}: the header promises {promised} vectors, it has {seen}")
     except EOFError as error:
         raise InputError(f"{path}: it is cut off ({error})") from error
-    except (ValueError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except (ValueError, OSError, *ARCHIVE_ERRORS) as error:
         raise InputError(f"{path}: {error}") from error
-    return Table(np.frombuffer(values, np.float32).reshape(-1, width), rows, seen - len(rows))
+
+
+def open_array(path: Path) -> Array:
+    """Map a ``.npy`` file of one vector, or of one in each row."""
+    with path.open("rb") as file:
+        start = file.read(100)
+    try:
+        if not start.startswith(b"\x93NUMPY"):
+            _refuse_impostor(start)
+            raise ValueError("it is not a .npy array; write one with numpy.save")
+        array = np.load(path, mmap_mode="r", allow_pickle=False)
+        as_matrix(np.atleast_2d(array) if array.ndim else array)
+    except (ValueError, EOFError) as error:
+        cause = {
+            "greater than file size": "it is cut off",
+            "Python objects": "it holds pickled objects, which are never loaded; save numbers",
+        }
+        said = next((ours for theirs, ours in cause.items() if theirs in str(error)), error)
+        raise InputError(f"{path}: {said}") from error
+    return array
+
+
+def _refuse_impostor(start: bytes) -> None:
+    for mark, what in IMPOSTORS.items():
+        if start.lstrip().lower().startswith(mark):
+            raise ValueError(f"this is {what}")
 
 
 def _check_size(count: int, width: int) -> None:
@@ -107,9 +138,7 @@ def _open(stream: IO[bytes]) -> tuple[int | None, int, Iterator[Block]]:
     first = _line(stream).removeprefix(b"\xef\xbb\xbf")
     while first.isspace():
         first = _line(stream)
-    for start, what in IMPOSTORS.items():
-        if first.lstrip().lower().startswith(start):
-            raise ValueError(f"this is {what}")
+    _refuse_impostor(first)
     fields = first.split()
     if len(fields) != 2 or not all(field.isdigit() for field in fields):
         if not (width := _numbers_at_end(first)):

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from whitebook.common import Array, InputError
 
@@ -94,6 +95,11 @@ class Moments:
             )
         return self.scatter / (self.weight - (self.weight >= self.count * (1 - 1e-9)))
 
+    @cached_property
+    def components(self) -> tuple[Array, Array]:
+        """The covariance's eigenvalues and eigenvectors."""
+        return eigen(self.covariance)
+
 
 @dataclass(frozen=True)
 class Transform:
@@ -103,19 +109,23 @@ class Transform:
     matrix: Array
     dropped: int = 0  # directions that had no variance to scale
 
-    def __call__(self, vectors: ArrayLike, out: Array | None = None) -> Array:
-        """Transform (n, d) vectors in float64, into ``out`` if it is given."""
+    def blocks(self, vectors: ArrayLike) -> Iterator[Array]:
+        """Transform (n, d) vectors in float64, a few rows at a time."""
         X = as_matrix(vectors)
         if X.shape[1] != len(self.mean):
             raise InputError(
                 f"these vectors have {X.shape[1]} dimensions, "
                 f"but the transform was fitted on {len(self.mean)}"
             )
-        if out is None:
-            out = np.empty((len(X), self.matrix.shape[1]))
-        for rows, chunk in chunks(X):
+        for _, chunk in chunks(X):
             chunk -= self.mean
-            out[rows] = chunk @ self.matrix
+            yield chunk @ self.matrix
+
+    def __call__(self, vectors: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
+        """All the ``blocks`` in one array."""
+        out, done = np.empty((len(as_matrix(vectors)), self.matrix.shape[1]), dtype), 0
+        for block in self.blocks(vectors):
+            out[done : (done := done + len(block))] = block
         return out
 
 
@@ -137,6 +147,14 @@ def shrink(covariance: Array, amount: float) -> Array:
     return (1 - amount) * covariance + amount * np.trace(covariance) / d * np.eye(d)
 
 
+def check_components(n_components: int | None, d: int) -> int:
+    """How many of d columns to keep."""
+    k = d if n_components is None else n_components
+    if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= k <= d:
+        raise InputError(f"the number of components must be a whole number from 1 to {d}, got {k}")
+    return k
+
+
 def whitener(
     moments: Moments, method: str = "pca", n_components: int | None = None, shrinkage: float = 0.0
 ) -> Transform:
@@ -148,9 +166,7 @@ def whitener(
     d = len(moments.mean)
     if method not in METHODS:
         raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
-    k = d if n_components is None else n_components
-    if isinstance(k, bool) or not isinstance(k, int | np.integer) or not 1 <= k <= d:
-        raise InputError(f"the number of components must be a whole number from 1 to {d}, got {k}")
+    k = check_components(n_components, d)
     if not isinstance(shrinkage, int | float | np.number) or not 0 <= shrinkage <= 1:
         raise InputError(f"shrinkage must be a number from 0 to 1, got {shrinkage!r}")
 
@@ -159,7 +175,8 @@ def whitener(
     if method.endswith("-cor"):
         deviation = np.sqrt(np.diag(covariance))
         scale = np.divide(1, deviation, out=np.zeros(d), where=deviation > 0)
-    values, vectors = eigen(covariance * np.outer(scale, scale))
+    changed = shrinkage or method.endswith("-cor")
+    values, vectors = eigen(covariance * np.outer(scale, scale)) if changed else moments.components
     kept = rank(values)
     if not kept:
         raise InputError("all the vectors are the same, so there is nothing to whiten")

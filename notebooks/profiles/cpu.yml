@@ -1,6 +1,7 @@
 # The published edition: the whole static grid, and one epoch of each transformer at two rates.
 extends: paper
 stand_ins: {glove-840b: spacy-lg, glove-6b: spacy-lg, gnews: gnews-sample}
+compared_rfd: []
 
 contextual:
   recipes: [equations]

@@ -10,6 +10,11 @@ curves: sts14
 cloud_pairs: 750
 resamples: 1000
 
+compared: [glove-840b, bert-uncased, roberta, distilbert-uncased]
+compared_rfd: [bert-uncased, roberta, distilbert-uncased]
+tasks: [sts12, sts13, sts14, sts15, sts16, stsb-test-tokenised, sickr]
+tuning_pairs: null
+
 static:
   recipes: [authors, equations]
   lambdas: [0.02, 0.1]

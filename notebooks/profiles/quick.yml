@@ -36,3 +36,12 @@ contextual:
   seeds: 1
   controls: []
   corpus_pairs: 512
+precision: float32
+
+explained: null
+compared: null
+compared_rfd: []
+trained: minilm
+tasks: null
+word_tasks: [simlex, wordsim]
+tuning_pairs: 1000

@@ -1,6 +1,5 @@
 """Experiments turn the cached tasks into light result tables, from which chapters draw."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, wraps
@@ -9,21 +8,22 @@ from typing import ParamSpec
 import numpy as np
 import pandas as pd
 
-from whitebook import results, sts, text
-from whitebook.cache import Task, task
+from whitebook import cache, results, sts, text
 from whitebook.catalogue import Data
 from whitebook.common import PACKAGE, Array, Arrays
-from whitebook.tasks import Variant
+from whitebook.graph import Task, fingerprint, task
+from whitebook.trials import Variant
+from whitebook.vectors import Table
 
 P = ParamSpec("P")
 Tables = dict[str, pd.DataFrame]
 SETTINGS = ("vanilla", "wh", "Fdeb", "Fdeb-wh")
 MARGIN = 1.0  # a difference in score smaller than this counts as none
+RANDOM, RANDOM_SEEDS, RANDOM_DIMENSIONS = "random word vectors", 3, 300
 
 # Tables are cheap, so any edit to the code behind them computes them again.
-_BEHIND = ["experiments/*.py", "published.csv", "results.py", "methods.py", "text.py"]
-_BEHIND += ["frequency.py", "isotropy.py", "sts.py", "whitening.py"]
-_CODE = b"".join(p.read_bytes() for pattern in _BEHIND for p in sorted(PACKAGE.glob(pattern)))
+_BEHIND = "experiments/* frequency isotropy methods ranks_kernel recipe results shaping tokens"
+_VERSION = f"{fingerprint(_BEHIND)} {cache.digest(PACKAGE / 'published.csv')}"
 TABLES: dict[str, tuple[str, ...]] = {}  # the tables that each experiment gives
 
 
@@ -37,7 +37,7 @@ def experiment(*names: str) -> Callable[[Callable[P, Tables]], Callable[P, Task]
             return {k: np.frombuffer(results.to_csv(t).encode(), np.uint8) for k, t in tables}
 
         TABLES[function.__name__] = names
-        return task(hashlib.sha256(_CODE).hexdigest())(as_arrays)
+        return task(_VERSION)(as_arrays)
 
     return decorate
 
@@ -47,6 +47,14 @@ def gather(steps: list[Task], name: str) -> pd.DataFrame:
     giving = (step for step in steps if name in TABLES[step.function.__name__])
     parts = [results.from_csv(step.result()[name].tobytes().decode()) for step in giving]
     return pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+
+
+def random_tables(sentences: list[str], seed: int) -> list[Table]:
+    """Tables that give each of the sentences' words a vector with no meaning."""
+    words = sorted({word for sentence in sentences for word in text.words(sentence)})
+    rows, shape = {word: row for row, word in enumerate(words)}, (len(words), RANDOM_DIMENSIONS)
+    generators = (np.random.default_rng(seed + n) for n in range(RANDOM_SEEDS))
+    return [Table(rng.standard_normal(shape), rows) for rng in generators]
 
 
 @dataclass(frozen=True)
@@ -79,13 +87,8 @@ class Split:
     @cached_property
     def unseen(self) -> Array:
         """Which pairs are in none of the sets that were trained or chosen on."""
-
-        def skeletons(data: Data) -> list[frozenset[str]]:
-            pairs = zip(data.pairs().first, data.pairs().second, strict=True)
-            return [frozenset(map(text.skeleton, pair)) for pair in pairs]
-
-        seen = {pair for data in self.seen for pair in skeletons(data)}
-        return np.array([pair not in seen for pair in skeletons(self.data)])
+        seen = {pair for data in self.seen for pair in data.pairs().skeletons()}
+        return np.array([pair not in seen for pair in self.data.pairs().skeletons()])
 
     def draws(
         self, seeds: list[Array], keep: Array | slice = slice(None), counts: Array | None = None

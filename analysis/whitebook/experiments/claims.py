@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from whitebook.cache import Task
 from whitebook.experiments import MARGIN, Tables, experiment, gather
+from whitebook.graph import Task
 from whitebook.results import published
 
 PAPER_MODELS = {
@@ -126,28 +126,3 @@ def verdicts(models: list[tuple[str, str, str, bool]], steps: list[Task]) -> Tab
         "claim", kind="stable", key=lambda names: names.str.split("-").str[0].map(numerals.index)
     )
     return {"claims": frame[COLUMNS], "verdicts": frame}
-
-
-@experiment("hypotheses")
-def hypotheses(steps: list[Task]) -> Tables:
-    """Two explanations of our own, each broken into statements that an interval can settle."""
-    gains, contrasts = gather(steps, "gains").query("split == 'test'"), gather(steps, "contrasts")
-    static = gains[gains.model.isin(gains.model[gains.contrast == "lambda 0 - vanilla"])]
-    static = static[static.recipe == "authors"]
-    statements = [
-        ("adversary", static, "lambda 0 - vanilla", "rise", "RFD gains with no adversary"),
-        ("adversary", static, "Fdeb - lambda 0", "no rise", "the adversary does not help"),
-        ("adversary", contrasts, "lambda 0, best - converged", "rise", "converging loses the gain"),
-        ("adversary", contrasts, "lengths only - vanilla", "rise", "the new lengths alone help"),
-        ("adversary", contrasts, "lambda 0 - lengths only", "no rise", "lengths give all the gain"),
-        ("rate", contrasts, "smaller rate - paper's rate", "rise", "a smaller rate scores higher"),
-    ]
-    words = {"reproduced": "confirmed", "not reproduced": "refuted", "inconclusive": "inconclusive"}
-    rows = []
-    for hypothesis, table, contrast, expects, statement in statements:
-        for row in table[table.contrast == contrast].itertuples():
-            numbers = [row.value, row.low, row.high]
-            about = [hypothesis, row.model, statement, contrast, getattr(row, "split", "dev")]
-            rows.append([*about, *numbers, words[judge(expects, *numbers)]])
-    columns = ["hypothesis", "model", "statement", "contrast", "split", "value", "low", "high"]
-    return {"hypotheses": pd.DataFrame(rows, columns=[*columns, "verdict"])}

@@ -4,19 +4,19 @@ import numpy as np
 import pandas as pd
 
 from whitebook import frequency, text
-from whitebook.cache import Task, task
 from whitebook.catalogue import Data, Model
 from whitebook.common import Array, Arrays
 from whitebook.experiments import SETTINGS, Predictions, Split, Tables, experiment
+from whitebook.graph import Task, fingerprint, task
 from whitebook.sts import interval
-from whitebook.tasks import open_table
+from whitebook.tasks import MODULES, open_table
 
 POINTS, BAND_RESAMPLES, BINS = 30, 200, 5
 SMALLEST_SUBSET = 10 * BINS  # a smaller one cannot fill its bins
 WORDFREQ_WORDS = 300_000
 
 
-@task(version=1)
+@task(fingerprint(f"{MODULES} experiments/curves"))
 def rank_pairs(ranker: Model | None, data: Data) -> Arrays:
     """Eq. 11 for each pair. A word that the list lacks comes just after its last."""
     pairs = data.pairs()

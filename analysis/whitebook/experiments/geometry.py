@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 
 from whitebook import frequency
-from whitebook.cache import Task
 from whitebook.catalogue import Model
 from whitebook.common import Array
 from whitebook.experiments import Bootstrap, Split, Tables, experiment
+from whitebook.graph import Task
 from whitebook.isotropy import isoscore, mean_cosine, spectrum
-from whitebook.methods import pair_cosines
-from whitebook.sts import interval
-from whitebook.tasks import as_encoded, open_encoder
+from whitebook.sts import interval, pair_cosines
+from whitebook.tasks import open_encoder, open_tokens, whitening_set
 from whitebook.whitening import METHODS, Moments, eigen, whitener
 
 CLOUD_POINTS = 2000
@@ -27,12 +26,20 @@ def shape(
     model: Model, sample: Task, ranking: Task, percent: float, bootstrap: Bootstrap
 ) -> Tables:
     """Word vectors before and after whitening, and frequency's part in them."""
-    sampled, all_ranks = sample.result(), ranking.result()["ranks"]
-    raw = sampled["words"].astype(np.float64)
-    ranks, popular = (
-        all_ranks[sampled["ids"]],
-        frequency.popular(all_ranks, percent)[sampled["ids"]],
+    sampled, ranks = sample.result(), ranking.result()["ranks"]
+    tables = describe_words(
+        model.label, sampled["words"], sampled["ids"], ranks, percent, bootstrap
     )
+    tables["cloud"]["word"] = open_encoder(model).spell(tables["cloud"].pop("id").to_numpy())
+    return tables
+
+
+def describe_words(
+    label: str, words: Array, ids: Array, all_ranks: Array, percent: float, bootstrap: Bootstrap
+) -> Tables:
+    """The tables of ``shape``, for any sample of word types."""
+    raw = words.astype(np.float64)
+    ranks, popular = all_ranks[ids], frequency.popular(all_ranks, percent)[ids]
     white = whitener(Moments.of(raw))(raw)
     variances = spectrum(raw)
 
@@ -51,7 +58,7 @@ def shape(
     draws: dict[str, dict[str, Array]] = {}
     for state, X in (("raw", raw), ("whitened", white)):
         measures = {"isoscore": isoscore(X), "mean_cosine": mean_cosine(X)}
-        geometry.append({"model": model.label, "state": state, "words": len(X), **measures})
+        geometry.append({"model": label, "state": state, "words": len(X), **measures})
         draws[state] = {
             "variance share": frequency.variance_share(X, ranks, counts),
             "cosine share": frequency.cosine_share(X, ranks, counts),
@@ -60,12 +67,12 @@ def shape(
     draws["fall"] = {name: value - draws["whitened"][name] for name, value in draws["raw"].items()}
     for state, named in draws.items():
         for name, value in named.items():
-            rows.append({"model": model.label, "measure": name, "state": state, **interval(value)})
+            rows.append({"model": label, "measure": name, "state": state, **interval(value)})
     spectra = {"component": np.arange(1, len(variances) + 1), "variance": variances}
     return {
-        "spectra": pd.DataFrame({"model": model.label, **spectra}),
+        "spectra": pd.DataFrame({"model": label, **spectra}),
         "geometry": pd.DataFrame(geometry),
-        "cloud": pd.DataFrame({"model": model.label, "rank": ranks[shown], **cloud}),
+        "cloud": pd.DataFrame({"model": label, "id": ids[shown], "rank": ranks[shown], **cloud}),
         "frequency": pd.DataFrame(rows),
     }
 
@@ -73,13 +80,13 @@ def shape(
 @experiment("variants")
 def variants(model: Model, encoding: Task, dev: Split) -> Tables:
     """The dev score of each whitening, as fewer of its output columns are kept."""
-    encoded = as_encoded(encoding.result())
-    moments = open_encoder(model).whitening_set(encoded.sentences)
+    encoded = open_tokens(encoding)
+    moments = whitening_set(encoded)
     d = len(moments.mean)
     rows = []
     for method in METHODS:
         white = whitener(moments, method)(encoded.sentences)
         for k in [k for k in (8, 16, 32, 64, 128, 256, 512) if k < d] + [d]:
-            score = interval(dev.draws([pair_cosines(white[:, :k], encoded)]))
+            score = interval(dev.draws([pair_cosines(white[:, :k], encoded.sentences)]))
             rows.append({"model": model.label, "method": method, "components": k, **score})
     return {"variants": pd.DataFrame(rows)}

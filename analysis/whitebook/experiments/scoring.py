@@ -8,12 +8,9 @@ import pandas as pd
 from whitebook import text
 from whitebook.common import Array
 from whitebook.encoders import Static
-from whitebook.experiments import Predictions, Split, Tables, experiment
-from whitebook.methods import similarities
-from whitebook.sts import interval, spearman
-from whitebook.vectors import Table
+from whitebook.experiments import RANDOM, Predictions, Split, Tables, experiment, random_tables
+from whitebook.sts import interval, pair_cosines, spearman
 
-RANDOM_SEEDS, RANDOM_DIMENSIONS = 3, 300
 GAIN_COLUMNS = ["model", "split", "recipe", "leading", "contrast", "value", "low", "high"]
 
 
@@ -76,28 +73,15 @@ def preparation(prepared: Predictions, original: Predictions) -> Tables:
     return {"preparation": pd.DataFrame(rows)}
 
 
-def _tfidf(sentences: list[str]) -> Array:
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
-    rows, half = TfidfVectorizer(analyzer=text.words).fit_transform(sentences), len(sentences) // 2
-    return np.asarray(rows[:half].multiply(rows[half:]).sum(axis=1)).ravel().round(10)
-
-
-def _random_vectors(sentences: list[str], seed: int) -> Array:
-    words = sorted({word for sentence in sentences for word in text.words(sentence)})
-    vectors = np.random.default_rng(seed).standard_normal((len(words), RANDOM_DIMENSIONS))
-    encoder = Static(Table(vectors, {word: row for row, word in enumerate(words)}))
-    return similarities("vanilla", encoder, encoder.encode(sentences))
-
-
 @experiment("baselines")
 def baselines(split: Split) -> Tables:
     """Two methods that know only which words a pair shares."""
     sentences, seed = split.data.pairs().sentences, split.bootstrap.seed
-    found = {
-        "TF-IDF": [_tfidf(sentences)],
-        "random word vectors": [_random_vectors(sentences, seed + i) for i in range(RANDOM_SEEDS)],
-    }
+    words = text.tfidf(sentences, sentences, analyzer=text.words)
+    random = (
+        Static(table).tokens(sentences)["sentences"] for table in random_tables(sentences, seed)
+    )
+    found = {"TF-IDF": [pair_cosines(words)], RANDOM: [pair_cosines(X) for X in random]}
     rows = [
         {"model": name, "split": split.label, **interval(split.draws(seeds)), "seeds": len(seeds)}
         for name, seeds in found.items()

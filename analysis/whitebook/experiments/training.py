@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from whitebook import frequency
-from whitebook.cache import Task
 from whitebook.common import Array
 from whitebook.encoders import Static
 from whitebook.experiments import Run, Split, Tables, experiment
-from whitebook.methods import similarities
+from whitebook.graph import Task
 from whitebook.rfd import Setting
-from whitebook.sts import interval
-from whitebook.tasks import Bench, choose, open_table
+from whitebook.sts import interval, pair_cosines
+from whitebook.tasks import open_table
+from whitebook.trials import Bench, choose
 from whitebook.vectors import Table
 
 LOSS_POINTS = 50
@@ -123,7 +123,7 @@ def _with_lengths(bench: Bench, lengths: Array) -> Array:
     vectors, old = np.array(table.vectors), before["used_lengths"]
     vectors[before["used_ids"]] *= np.divide(lengths, old, out=old * 0, where=old > 0)[:, None]
     encoder = Static(Table(vectors, table.rows))
-    return similarities("vanilla", encoder, encoder.encode(bench.dev.pairs().sentences))
+    return pair_cosines(encoder.encode(bench.dev.pairs().sentences).sentences)
 
 
 @experiment("contrasts")
@@ -142,6 +142,8 @@ def contrasts(bench: Bench, trials: list[Task], dev: Split) -> Tables:
         rescaled = dev.draws([_with_lengths(bench, at_best(off, "lengths"))])
         found["lengths only - vanilla"] = rescaled - dev.draws([bench.before.result()["vanilla"]])
         found["lambda 0 - lengths only"] = best(off) - rescaled
+        on = [t for t in trials if t.args[1].recipe == "authors" and t not in off]
+        found["best - best with lambda 0"] = best(on) - best(off)
         furthest = max(off, key=lambda trial: trial.args[1].rate)
         if max(furthest.args[2]) >= max(PAPER_EPOCHS):
             last = dev.draws([furthest.result()["vanilla"][-1]])

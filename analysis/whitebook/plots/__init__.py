@@ -51,11 +51,11 @@ def grid(
 
 
 def by_model(
-    frame: pd.DataFrame, height: float = 2.6
+    frame: pd.DataFrame, height: float = 2.6, shared: bool = False
 ) -> tuple[Figure, Iterator[tuple[Axes, pd.DataFrame]]]:
     """A titled panel for each model, with that model's rows."""
     names = frame.model.unique()
-    figure, axes = grid(len(names), 2 if len(names) == 4 else 3, height)
+    figure, axes = grid(len(names), 2 if len(names) == 4 else 3, height, shared, shared)
     for ax, name in zip(axes, names, strict=True):
         ax.set_title(literal(name))
     return figure, zip(axes, (frame[frame.model == name] for name in names), strict=True)
