@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: book test lint unit replay strict test-slow pair baseline edition
+.PHONY: book test lint unit replay strict test-slow bench pair baseline edition
 
 book: $(READY)
 	@$(BIN)/whitebook run
@@ -38,6 +38,9 @@ replay: $(READY)
 
 test-slow: $(READY)
 	$(BIN)/pytest -m slow
+
+bench: $(READY)
+	$(BIN)/python benchmarks/run.py $(ONLY)
 
 pair: $(READY)
 	$(BIN)/python tools/renew.py pair

@@ -2,7 +2,7 @@ title: What Whitening Removes
 author: the whitebook authors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [_build, .venv, "**.ipynb_checkpoints", analysis, notebooks, tests]
+exclude_patterns: [_build, .venv, "**.ipynb_checkpoints", analysis, benchmarks, notebooks, tests, tools]
 
 execute:
   execute_notebooks: "off" # papermill has executed the chapters
@@ -14,7 +14,11 @@ parse:
   myst_enable_extensions: [colon_fence, dollarmath]
 
 sphinx:
+  local_extensions:
+    offline: book/_ext
   config:
+    html_math_renderer: svg
+    html_context: {default_mode: auto}
     bibtex_reference_style: author_year
     html_static_path: [book/_static]
     html_css_files: [book.css]

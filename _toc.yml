@@ -25,6 +25,10 @@ parts:
       - file: book/manual/profiles
       - file: book/manual/editing
       - file: book/manual/models
+      - file: book/manual/shipping
+      - file: book/manual/scale
       - file: book/manual/results
       - file: book/manual/api
+      - file: book/manual/benchmarks
+      - file: book/manual/limits
       - file: book/manual/sources

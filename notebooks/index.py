@@ -28,10 +28,11 @@ results = ""  # a finished run's results, to draw from in place of computing
 
 # %% tags=["setup"]
 from whitebook.chapter import open_study
+from whitebook.experiments import RANDOM
 from whitebook.plots import scores as plot
 from whitebook.plots import show
 from whitebook.prose import budget, crosstab, each, effects, lineup, plain, say
-from whitebook.summary import CLAIMS, mark
+from whitebook.summary import CLAIMS, largest_parts, mark
 
 study = open_study(profile, overrides, models, seed, results)
 
@@ -90,6 +91,29 @@ say(
 )
 
 # %% [markdown]
+# ## Beyond the paper
+
+# %% tags=["prose"]
+fits = study["fits"].query("state == 'pretrained' and fit == 'scored sentences'")
+static = study["models"].query("kind == 'static'").model
+recipe = study["comparison"].query(
+    "pairs == 'all' and aggregation == 'all' and fit == 'task' and method == 'recommended'"
+)
+say(
+    f"[**What does whitening remove?**](removes.ipynb) {largest_parts(study['parts'])}",
+    "**Are static models really different?** The authors fit their whitening on the vocabulary, but a "
+    "transformer's on the sentences being scored. "
+    + effects(
+        fits[fits.model.isin(static) | (fits.model == RANDOM)], "Fitted the second way, whitening"
+    ),
+    "[**Is there something better?**](instead.ipynb) "
+    + effects(
+        recipe.query("task == 'average - whiten'"),
+        "In place of whitening, our best recipe that trains nothing",
+    ),
+)
+
+# %% [markdown]
 # ## Three ways in
 #
 # - **Learn whitening.** Start with [the shape of embeddings](anisotropy.ipynb), then see
@@ -97,5 +121,5 @@ say(
 # - **Check the paper.** Follow its argument through [frequency debiasing](rfd.ipynb),
 #   [the similarity scores](sts.ipynb) and [rare words](frequency.ipynb) to
 #   [the verdicts](verdicts.ipynb).
-# - **Try your own model.** [Install the package](manual/install.md) and
-#   [score a model](manual/models.md) with one command.
+# - **Try your own model.** [Install the package](manual/install.md), and one command
+#   [tells you whether to whiten it](manual/models.md).

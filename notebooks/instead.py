@@ -231,7 +231,8 @@ say(
 table(path.rename(columns={"kept": "change"}))
 prompted = tried[tried["mean"].isna()]
 say(
-    f"A prompt was tried on bert-uncased alone, since it takes a second pass. Its best mixture scored "
+    f"A prompt was tried on bert-uncased alone. It needs a mask token and a second, longer pass, so it "
+    "could not be a step for every model; if you can afford it, its best mixture scored "
     f"{prompted['bert-uncased'].max():.1f}, against {path['bert-uncased'].iloc[-1]:.1f} without it. In full, "
     "`recommended` is:",
     f"""

@@ -46,6 +46,7 @@ parts, erasure, fits, leads = study["parts"], study["erasure"], study["fits"], s
 static = study["models"].query("kind == 'static'").model
 say(
     largest_parts(parts),
+    f"This chapter takes apart {listed(map(plain, parts.model.unique()))}.",
     effects(
         fits.query("state == 'pretrained' and fit == 'scored sentences'"),
         "Fitted on the sentences being scored, the same way for every model, whitening",
@@ -190,22 +191,19 @@ hypothesis(leads.query("hypothesis == 'fit'"), "")
 again = leads.query("hypothesis in ('iii', 'iv')")
 crosstab(again, ["statement", "model"], "contrast", lambda row: f"{estimate(row)} {row.verdict}")
 for claim, rows in again.groupby("hypothesis", sort=False):
-    held = rows.groupby("contrast", sort=False).verdict.agg(lambda v: (v == "confirmed").all())
-    lost = rows.groupby("contrast", sort=False).verdict.agg(lambda v: (v == "refuted").any())
-    say(
-        f"**Claim ({claim})** "
-        + (
-            f"holds for every model when fitted on {listed(held.index[held])}. "
-            if held.any()
-            else "holds for every model under no fit. "
-        )
-        + (
-            f"It fails for at least one when fitted on {listed(lost.index[lost])}."
-            if lost.any()
-            else "No fit refutes it."
+    outcomes = rows.groupby("contrast", sort=False).verdict.agg(
+        lambda found: (
+            "fails for at least one model"
+            if "refuted" in set(found)
+            else "holds for every model"
+            if set(found) == {"confirmed"}
+            else "is left open"
         )
     )
-say(budget(study["chosen"]))
+    groups = outcomes.groupby(outcomes, sort=False)
+    clauses = (f"{words} when fitted on {listed(found.index)}" for words, found in groups)
+    say(f"**Claim ({claim})** {'. It '.join(clauses)}.")
+say(budget(study["chosen"][study["chosen"].model.isin(again.model)]))
 
 # %% [markdown]
 # ## Does frequency matter to transformers after all?
@@ -256,8 +254,8 @@ if len(layers):
     best = white.loc[white.groupby("model", sort=False).value.idxmax()]
     say(
         effects(gain.query("layer == 0"), "In layer zero, which is a static model, whitening"),
-        "The best layer once whitened is "
-        + each(best, lambda row: f"number {row.layer}, at {number(row.value)},")
+        "Once whitened, the best layer and its score are "
+        + each(best, lambda row: f"layer {row.layer} ({number(row.value)})")
         + ".",
     )
 else:

@@ -241,8 +241,8 @@ if len(lengths):
     )
 
 # %% [markdown]
-# We can test this explanation in parts. Is there a gain with no adversary, and does the adversary add to
-# it? Does the gain go when the copying is allowed to finish, at the largest rate and the last epoch? And
+# We can test this explanation in parts. Is there a gain with no adversary? Does the adversary add to
+# it, at the chosen setting, and when the run without it may choose a setting of its own? Does the gain go when the copying is allowed to finish, at the largest rate and the last epoch? And
 # if the pretrained vectors keep their directions and take only the *lengths* of the best run with no
 # adversary, do they gain as much? The parts that compare trials are scored on dev, which flatters the best
 # of them a little. *Confirmed* and *refuted* follow the rules for *reproduced* and *not reproduced* in

@@ -97,6 +97,25 @@ def tiny(tmp_path_factory):
     return folder
 
 
+def write_pipeline(folder, transformer, pooling="cls", include_prompt=True):
+    """A sentence-transformers model with a default prompt and a head of its own."""
+    import torch
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer import modules
+
+    torch.manual_seed(0)
+    steps = [
+        modules.Transformer(str(transformer), max_seq_length=32),
+        modules.Pooling(16, pooling, include_prompt),
+        modules.Dense(16, 10),
+        modules.Normalize(),
+    ]
+    prompts = {"query": "bad bed ", "document": "dog "}
+    model = SentenceTransformer(modules=steps, prompts=prompts, default_prompt_name="query")
+    model.save(str(folder), create_model_card=False)
+    return folder
+
+
 @pytest.fixture
 def command(monkeypatch, capsys):
     """Run ``whitebook`` in this process; give its exit code, stdout and stderr."""

@@ -1,3 +1,4 @@
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,6 +8,7 @@ from conftest import WORDS, write_pairs, write_vectors
 
 from whitebook import cache, graph, tasks, trials
 from whitebook.catalogue import find_data, find_model
+from whitebook.common import PACKAGE
 from whitebook.graph import task
 from whitebook.rfd import Setting
 from whitebook.rfd_static import StaticTrainer
@@ -64,6 +66,33 @@ def test_a_changed_file_changes_the_key(tmp_path):
 
     assert key(1, 0) == key(1, 0)
     assert len({key(1, 0), key(2, 0), key(1, 1)}) == 3
+
+
+def test_changed_code_changes_the_key_and_changed_comments_do_not(tmp_path, monkeypatch):
+    def version(name, code):
+        (tmp_path / f"{name}.py").write_text(code)
+        return graph.fingerprint(name)
+
+    monkeypatch.setattr(graph, "PACKAGE", tmp_path)
+    first = version("a", "def f(x):\n    return x + 1")
+    assert version("b", 'def f(x):\n    """Add."""\n    return (x + 1)  # one') == first
+    assert version("c", "def f(x):\n    return x + 2") != first
+
+
+def test_every_module_that_a_key_names_exists():
+    named = re.findall(r'(?:fingerprint\(|MODULES = |_BEHIND = )f?"(?:{MODULES})?([^"]*)"', "".join(
+        path.read_text("utf-8") for path in PACKAGE.rglob("*.py")
+    ))  # fmt: skip
+    assert len(named) > 5
+    assert [n for n in " ".join(named).split() if not any(PACKAGE.glob(f"{n}.py"))] == []
+
+
+def test_the_cache_can_be_seen_and_cleared(command, counted):
+    task(1)(counted[0])(200_000).result()
+    (mine := cache.root() / "tasks" / "notes.txt").write_text("not whitebook's")
+    assert re.search(r"square +1 entries +1\.6 MB", command("cache", "info")[1])
+    assert command("cache", "clear")[:2] == (0, "freed 1.6 MB\n")
+    assert list((cache.root() / "tasks").iterdir()) == [mine]
 
 
 def test_interrupted_training_resumes_from_its_last_epoch(tiny, monkeypatch):

@@ -54,6 +54,7 @@ def test_sts_warns_of_too_few_sentences_every_time_it_whitens(command, tiny, tmp
         ("sts spacy_lg test.tsv", "did you mean spacy-lg"),
         ("sts stsb-dev test.tsv", "a data set, not a model"),
         ("sts . test.tsv", "needs config.json"),
+        ("sts vectors.txt test.tsv --prompt q", "takes no prompt"),
         ("data get glove", "not registered"),
         ("run --profile slow", "not a file, nor one of"),
         ("run --only summary", "no chapter summary"),
@@ -125,7 +126,7 @@ def test_a_run_builds_the_book_and_a_failed_one_leaves_it_whole(
     monkeypatch.setattr(notebooks, "FOLDER", broken)
     code, _, err = command("run", "--from-results", out, "--out", out)
     assert code == 1
-    assert "chapter index failed in code cell 6 with ZeroDivisionError" in err
+    assert "chapter index failed in code cell 7 with ZeroDivisionError" in err
     assert "ratio = 1 / 0" in err
     assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
 

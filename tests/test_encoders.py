@@ -1,11 +1,14 @@
 import numpy as np
 import pytest
 import torch
+from conftest import write_pipeline
+from sentence_transformers import SentenceTransformer
 
 from whitebook import network, read_pairs
+from whitebook.catalogue import find_data, find_model
 from whitebook.contextual import Contextual
 from whitebook.encoders import Static
-from whitebook.tasks import predict
+from whitebook.tasks import encode, open_encoder, predict
 from whitebook.vectors import Table
 
 kinds = pytest.mark.parametrize("kind", ["bert", "distilbert", "roberta", "gpt2"])
@@ -53,3 +56,52 @@ def test_a_static_sentence_is_the_mean_of_its_known_tokens():
     inverse = np.linalg.inv(np.cov(vectors.T))
     expected = a @ inverse @ b / np.sqrt((a @ inverse @ a) * (b @ inverse @ b))
     np.testing.assert_allclose(predict(encoder, encoded)["wh"], [expected, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("pooling", "include_prompt", "prompt"),
+    [
+        ("cls", True, ""),
+        ("mean", False, "document"),
+        ("max", True, "fog "),
+        ("lasttoken", True, ""),
+    ],
+)
+def test_a_sentence_transformer_keeps_its_pooling_and_prompts(
+    tiny, tmp_path, pooling, include_prompt, prompt
+):
+    folder = write_pipeline(tmp_path / "st", tiny / "tiny-bert", pooling, include_prompt)
+    sentences = [*read_pairs(tiny / "dev.tsv").first[:20], "bad " * 99, ""]
+    theirs = SentenceTransformer(str(folder))
+    expected = theirs.encode(sentences, prompt=theirs.prompts.get(prompt, prompt or None))
+    encoder = open_encoder(find_model(str(folder), prompt=prompt))
+    encoded = encoder.encode(sentences)
+    np.testing.assert_allclose(encoded.sentences, expected, atol=1e-5)
+    np.testing.assert_allclose(encoder.tokens(sentences)["sentences"], expected, atol=1e-5)
+    assert (encoded.truncated.nonzero()[0], encoded.empty.nonzero()[0]) == ([20], [21])
+
+
+@pytest.mark.parametrize(("fault", "message"), [("code", "remote code"), ("pickle", "a pickle")])
+def test_a_sentence_transformer_never_runs_code_or_a_pickle(tiny, tmp_path, fault, message):
+    folder = write_pipeline(tmp_path / "st", tiny / "tiny-bert")
+    if fault == "code":
+        listed = (folder / "modules.json").read_text()
+        (folder / "modules.json").write_text(listed.replace('"sentence_transformers.', '"mine.'))
+    else:
+        (folder / "2_Dense/model.safetensors").rename(folder / "2_Dense/pytorch_model.bin")
+    with pytest.raises(ValueError, match=message):
+        open_encoder(find_model(str(folder)))
+
+
+@kinds
+def test_order_and_company_do_not_change_an_embedding(tiny, kind):
+    encoder, sentences = Contextual(tiny / f"tiny-{kind}"), read_pairs(tiny / "dev.tsv").first
+    expected = encoder.encode(sentences).sentences
+    np.testing.assert_allclose(encoder.encode(sentences[::-3]).sentences, expected[::-3], atol=2e-5)
+
+
+def test_bf16_is_close_to_float32_and_has_its_own_key(tiny):
+    data, name = find_data(str(tiny / "dev.tsv"), False), str(tiny / "tiny-bert")
+    exact, rough = (encode(find_model(name, precision=p), data) for p in ("float32", "bf16"))
+    assert exact.key != rough.key
+    assert 0 < np.abs(exact.result()["vanilla"] - rough.result()["vanilla"]).max() < 0.03

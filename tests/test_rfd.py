@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from conftest import WORDS
-from torch.nn.functional import cross_entropy, mse_loss
+from naive import NaiveGame, dense_static
 
 from whitebook import rfd_contextual
 from whitebook.contextual import Contextual
@@ -16,47 +16,6 @@ from whitebook.pairs import read_pairs
 from whitebook.rfd import Setting
 from whitebook.rfd_static import StaticTrainer
 from whitebook.vectors import Table
-
-
-class NaiveGame:
-    def __init__(self, setting, width, popular_share):
-        self.setting, self.share = setting, popular_share
-        self.linear = torch.nn.Linear(width, 2)
-        start = setting.random("discriminator").uniform(-0.1, 0.1, (2, width))
-        self.linear.load_state_dict({"weight": torch.tensor(start), "bias": torch.zeros(2)})
-        self.sgd = torch.optim.SGD(self.linear.parameters(), 0.02, weight_decay=1.2e-6)
-
-    def entropy(self, vectors, labels):
-        logits = self.linear(vectors)
-        if self.setting.recipe == "authors":
-            return cross_entropy(logits, labels, torch.tensor([self.share, 1 - self.share]).float())
-        classes = [cross_entropy(logits[labels == c], labels[labels == c]) for c in labels.unique()]
-        return sum(classes) / len(classes)
-
-    def loss(self, vectors, targets, labels, counted):
-        self.sgd.zero_grad()
-        self.entropy(vectors.detach()[counted], labels[counted]).backward()
-        self.sgd.step()
-        adversary = self.entropy(vectors[counted], labels[counted])
-        return mse_loss(vectors, targets) - self.setting.strength * adversary
-
-
-def dense_static(vectors, setting, epochs):
-    targets = torch.tensor(vectors)
-    start = targets.clone()
-    if setting.recipe == "authors":
-        start = torch.tensor(setting.random("start").standard_normal(vectors.shape, np.float32))
-        start *= 0.01
-    table = torch.nn.Parameter(start)
-    labels = (torch.arange(len(vectors)) < len(vectors) // 10).long()
-    game = NaiveGame(setting, vectors.shape[1], 0.1)
-    adam = torch.optim.Adam([table], setting.rate)
-    for epoch in range(epochs):
-        for rows in torch.tensor(setting.order(len(vectors), epoch)).split(setting.batch):
-            adam.zero_grad()
-            game.loss(table[rows], targets[rows], labels[rows], slice(None)).backward()
-            adam.step()
-    return table.detach().numpy()
 
 
 def static(size, width=24):
@@ -149,3 +108,32 @@ def test_restored_training_ends_where_unbroken_training_does(tiny, kind):
     trainer.epoch(2)
     for name, weights in unbroken.weights().items():
         np.testing.assert_array_equal(resumed.weights()[name], weights)
+
+
+@pytest.mark.parametrize("where", ["forward", "backward"])
+def test_running_out_of_memory_gives_the_same_step_in_parts(tiny, monkeypatch, where):
+    corpus, setting = (
+        read_pairs(tiny / "train.tsv").first,
+        Setting("equations", 0.1, 1e-3, batch=40),
+    )
+    whole, parted = Contextual(tiny / "tiny-bert"), Contextual(tiny / "tiny-bert")
+    before, (_, expected_losses) = whole.encode(corpus).sentences, train(whole, setting, 1, corpus)
+    states = parted.states
+
+    def refuse(*_):
+        raise torch.OutOfMemoryError
+
+    def cramped(sentences, *layers):
+        if len(sentences) > 12 and where == "forward":
+            refuse()
+        found = states(sentences, *layers)
+        if len(sentences) > 12 and found.requires_grad:
+            found.register_hook(refuse)
+        return found
+
+    monkeypatch.setattr(parted, "states", cramped)
+    trainer, losses = train(parted, setting, 1, corpus)
+    assert trainer.parts == 4
+    np.testing.assert_allclose(losses, expected_losses, atol=1e-5)
+    expected, found = (encoder.encode(corpus).sentences for encoder in (whole, parted))
+    assert np.linalg.norm(found - expected) < 1e-3 * np.linalg.norm(expected - before)

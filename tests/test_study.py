@@ -173,3 +173,29 @@ def test_names_stay_text_in_csv():
     text = results.to_csv(frame)
     assert text.splitlines()[1] == "'=1+1,-1.5"
     pd.testing.assert_frame_equal(results.from_csv(text), frame)
+
+
+def test_shares_of_the_gain_sum_to_the_papers_gain(paper):
+    shares = (
+        paper["parts"].query("measure == 'share'").pivot(index="model", columns="part")["value"]
+    )
+    gains = (
+        paper["gains"].query("split == 'test' and contrast == 'wh - vanilla'").set_index("model")
+    )
+    np.testing.assert_allclose(shares.pop("all"), gains.value[shares.index], atol=0.01)
+    np.testing.assert_allclose(shares.sum(axis=1), gains.value[shares.index], atol=0.01)
+
+
+def test_the_papers_own_fit_is_among_the_four(paper):
+    fits = paper["fits"].set_index(["model", "state", "fit"]).value
+    gains = paper["gains"].query("split == 'test' and leading").set_index(["model", "contrast"])
+    for model, fit in [("vectors.txt", "word types"), ("tiny-bert", "scored sentences")]:
+        assert fits[model, "pretrained", fit] == pytest.approx(
+            gains.value[model, "wh - vanilla"], abs=0.02
+        )
+    # The table of gains averages three seeds, of which this is the first.
+    seed = paper["scores"].query("split == 'test' and leading and setting == 'Fdeb'")
+    before = paper["fits"].query("state == 'Fdeb'").groupby("model").before.first()
+    assert all(
+        r.worst_seed - 0.02 <= before[r.model] <= r.best_seed + 0.02 for r in seed.itertuples()
+    )

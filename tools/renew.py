@@ -1,5 +1,7 @@
 """Renew what is made from the chapters' sources: paired notebooks, baselines, the edition."""
 
+import base64
+import json
 import os
 import shutil
 import sys
@@ -26,7 +28,7 @@ def baseline() -> None:
         fresh.mkdir()
         for name in study.names:
             table = results.to_csv(study[name])
-            if name != "cloud" and not name.startswith("predictions"):  # large, and summarised
+            if not name.startswith(("cloud", "examples", "predictions")):  # summarised elsewhere
                 (fresh / f"{name}.csv").write_bytes(table.encode())
     os.environ["TQDM_DISABLE"] = "1"
     for name in CHAPTERS:
@@ -50,6 +52,11 @@ def edition(run: str) -> None:
             # Here the results are beside the chapters, not beside their folder.
             text = path.read_bytes().replace(rb"\"../results\"", rb"\"results\"")
             (book / path.name).write_bytes(text)
+    # The README shows the opening page's figure.
+    cells = json.loads((book / "index.ipynb").read_bytes())["cells"]
+    shown = (output["data"] for cell in cells for output in cell.get("outputs", []))
+    image = next(data["image/png"] for data in shown if "image/png" in data)
+    (book / "headline.png").write_bytes(base64.b64decode(image))
 
 
 if __name__ == "__main__":

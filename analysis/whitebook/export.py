@@ -25,7 +25,7 @@ CHECKS = [
 ]
 
 
-def _as_modules(encoder: Contextual, folder: Path) -> Any:
+def as_modules(encoder: Contextual, folder: Path) -> Any:
     """The paper's pooling: the mean, over tokens, of hidden states 1 and last."""
     from sentence_transformers import SentenceTransformer
     from sentence_transformers.sentence_transformer import modules
@@ -66,7 +66,7 @@ def export(name: str, whitening: Whitening, out: Path) -> None:
     encoder = open_encoder(model)
     assert isinstance(encoder, Contextual)
     expected = Transform(whitening.mean_, whitening.matrix_)(encoder.encode(CHECKS).sentences)
-    whole = encoder.modules if isinstance(encoder, Pipeline) else _as_modules(encoder, model.path)
+    whole = encoder.modules if isinstance(encoder, Pipeline) else as_modules(encoder, model.path)
     if encoder.prompt:
         whole.prompts["default"], whole.default_prompt_name = encoder.prompt, "default"
     # Centring in a layer of its own keeps a large mean from cancelling in float32.

@@ -36,7 +36,7 @@ def _distinct(tokens: Tokens) -> Tokens:
 
 
 def dense(fit: Tokens, scored: Tokens) -> Array:
-    """The recommended recipe without its spelling part, and so no wider than the model."""
+    """Pool early and late layers by self-attention, and whiten most of the way."""
     vectors = _pooled(scored)
     shaped = shaping.power(Moments.of(_pooled(_distinct(fit))), POWER)(vectors)
     return _unit(shaped) * vectors.any(axis=1, keepdims=True)
@@ -49,6 +49,6 @@ def spelling(fit: Tokens, scored: Tokens) -> Any:
 
 
 def recommended(fit: Tokens, scored: Tokens) -> Any:
-    """The two parts above side by side, scaled so that each gives its share of the cosine."""
+    """The best recipe that our search found: dense and spelling, side by side."""
     meaning = csr_array(dense(fit, scored) * np.sqrt(1 - SPELLING_SHARE))
     return hstack([meaning, spelling(fit, scored) * np.sqrt(SPELLING_SHARE)], format="csr")

@@ -115,6 +115,7 @@ def _build(stage: Path) -> None:
     """Build strictly, from a copy of the book's folder with this run's chapters in it."""
     book = stage / "book"
     shutil.copytree(RESOURCES / "book", book, ignore=shutil.ignore_patterns("*.ipynb", "results"))
+    shutil.copytree(stage / "results", book / "results")
     for name in ("_config.yml", "_toc.yml"):
         text = (RESOURCES / name).read_text("utf-8").replace("book/", "")
         (book / name).write_text(text, "utf-8")

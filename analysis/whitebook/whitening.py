@@ -14,7 +14,7 @@ METHODS = ("zca", "pca", "cholesky", "zca-cor", "pca-cor")
 MAX_DIMENSIONS = 32_768
 # A direction with less than this share of the largest variance holds only float32 rounding.
 RANK_THRESHOLD = 1e-10
-CHUNK_VALUES = 1 << 21
+CHUNK_VALUES = 1 << 20
 
 
 class WhiteningWarning(UserWarning):
@@ -31,14 +31,23 @@ def as_matrix(vectors: ArrayLike) -> Array:
     return X
 
 
-def chunks(X: Array) -> Iterator[tuple[slice, Array]]:
-    """Yield finite float64 copies of a few rows at a time, so ``X`` may be a mapped file."""
-    size = max(CHUNK_VALUES // X.shape[1], 1024)
+def chunks(X: Array, origin: Array | None = None) -> Iterator[tuple[slice, Array]]:
+    """Yield finite float64 copies of a few rows, less ``origin``, so ``X`` may be a mapped file.
+
+    Each copy is overwritten by the next.
+    """
+    size = max(CHUNK_VALUES // X.shape[1], 2048)
+    buffer, ones = np.empty((min(size, len(X)), X.shape[1])), np.ones(X.shape[1])
     for start in range(0, len(X), size):
         rows = slice(start, start + size)
-        chunk = X[rows].astype(np.float64)
-        if not np.isfinite(chunk.sum()):
-            row = start + int(np.argmin(np.isfinite(chunk).all(axis=1)))
+        chunk = buffer[: len(X[rows])]
+        chunk[:] = X[rows]
+        if origin is not None:
+            chunk -= origin
+        with np.errstate(invalid="ignore"):
+            finite = np.isfinite(chunk @ ones)
+        if not finite.all():
+            row = start + int(finite.argmin())
             raise InputError(f"row {row} (counting from 0) holds NaN or infinity")
         yield rows, chunk
 
@@ -59,21 +68,23 @@ class Moments:
         w = None if weights is None else np.asarray(weights, dtype=np.float64)
         if w is not None and (w.shape != (len(X),) or not np.isfinite(w).all() or w.min() < 0):
             raise InputError(f"sample_weight must be {len(X)} finite, non-negative numbers")
-        total = cls(0, 0.0, np.zeros(X.shape[1]), np.zeros((X.shape[1],) * 2))
-        for rows, chunk in chunks(X):
-            if w is not None and not w[rows].any():
-                continue
-            # Subtracting a row first makes a constant column exactly zero, not rounding noise.
-            origin = chunk[0 if w is None else w[rows].argmax()].copy()
-            chunk -= origin
-            offset = np.average(chunk, axis=0, weights=None if w is None else w[rows])
-            chunk -= offset
-            count, weight = len(chunk), float(len(chunk))
+        counted = np.arange(min(len(X), 1024)) if w is None else np.flatnonzero(w)[:1024]
+        d, weight = X.shape[1], float(len(X) if w is None else w.sum())
+        if not len(counted):
+            return cls(0, 0.0, np.zeros(d), np.zeros((d, d)))
+        # Sums are taken about a point near the mean, so that a large mean cannot cancel. Starting
+        # from a row makes a constant column exactly zero, not rounding noise.
+        origin = np.nan_to_num(X[counted[0]].astype(np.float64), posinf=0, neginf=0)
+        near = np.nan_to_num(X[counted] - origin, posinf=0, neginf=0)
+        origin += np.average(near, axis=0, weights=None if w is None else w[counted])
+        total, scatter = np.zeros(d), np.zeros((d, d))
+        for rows, chunk in chunks(X, origin):
+            total += (np.ones(len(chunk)) if w is None else w[rows]) @ chunk
             if w is not None:
                 chunk *= np.sqrt(w[rows, None])
-                count, weight = int(np.count_nonzero(w[rows])), float(w[rows].sum())
-            total += cls(count, weight, origin + offset, chunk.T @ chunk)
-        return total
+            scatter += chunk.T @ chunk
+        offset, count = total / weight, len(X) if w is None else int(np.count_nonzero(w))
+        return cls(count, weight, origin + offset, scatter - np.outer(offset, total))
 
     def __add__(self, other: "Moments") -> "Moments":
         if not self.count or not other.count:
@@ -117,8 +128,7 @@ class Transform:
                 f"these vectors have {X.shape[1]} dimensions, "
                 f"but the transform was fitted on {len(self.mean)}"
             )
-        for _, chunk in chunks(X):
-            chunk -= self.mean
+        for _, chunk in chunks(X, self.mean):
             yield chunk @ self.matrix
 
     def __call__(self, vectors: ArrayLike, dtype: DTypeLike = np.float64) -> Array:

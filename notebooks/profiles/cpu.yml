@@ -1,6 +1,8 @@
 # The published edition: the whole static grid, and one epoch of each transformer at two rates.
 extends: paper
 stand_ins: {glove-840b: spacy-lg, glove-6b: spacy-lg, gnews: gnews-sample}
+explained: [glove-840b, gnews, distilbert]
+compared: [glove-840b]
 compared_rfd: []
 
 contextual:

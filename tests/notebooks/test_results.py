@@ -13,7 +13,16 @@ pytestmark = pytest.mark.real
 BASELINES = sorted((Path(__file__).parent / "results").glob("*.csv"))
 # These hold points of score, from 0 to 100. The others hold losses, shares and AUCs.
 POINTS = {"scores", "gains", "variants", "curves", "baselines", "contrasts", "hypotheses"}
-SMALL_BINS = {"bins", "trends", "claims", "verdicts"}  # a swap of two ranks moves these further
+POINTS |= {"parts", "erasure", "layers", "fits", "sweep", "overshoot", "weighting", "leads"}
+SMALL_BINS = {
+    "bins",
+    "trends",
+    "claims",
+    "verdicts",
+    "comparison",
+    "sizes",
+    "words",
+}  # a swap of two ranks moves these further
 
 
 @pytest.fixture(scope="module")
@@ -35,4 +44,10 @@ def test_table_matches_its_baseline(study, path):
 
 def test_every_table_has_a_baseline(study):
     missing = set(study.names) - {path.stem for path in BASELINES}
-    assert missing == {"cloud", "predictions_dev", "predictions_test", "predictions_curves"}
+    assert missing == {
+        "cloud",
+        "examples",
+        "predictions_dev",
+        "predictions_test",
+        "predictions_curves",
+    }

@@ -28,7 +28,10 @@ def dots(frame: pd.DataFrame, rows: str, series: str, label: str, height: float 
             zip(kinds, [BLUE, *CYCLE], "os^D", strict=False)
         ):
             part = found[found[series] == kind]
-            y = part[rows].map(names.index) + (number - (len(kinds) - 1) / 2) * 0.22
+            y = (
+                np.array([names.index(name) for name in part[rows]])
+                + (number - (len(kinds) - 1) / 2) * 0.22
+            )
             ax.errorbar(part.value, y, xerr=errors(part), fmt=marker, c=colour, ms=4, label=kind)
         ax.set_yticks(range(len(names)), names)
         ax.set(xlabel=label, ylim=(len(names) - 0.5, -0.5))

@@ -1,4 +1,4 @@
-"""The search for the recommended recipe: ``python tools/search``. It never opens a test score.
+"""The search for the recommended recipe. It never scores a test pair.
 
 It changes one step at a time, keeps a change that is worth its complexity, and goes round until
 none is. Every recipe that it scores is written to ``recipes.csv``, which the book reads.

@@ -1,0 +1,115 @@
+"""Encoding and RFD, against sentence-transformers and plain torch."""
+
+import copy
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from naive import NaiveGame, dense_static
+from sentence_transformers import SentenceTransformer
+from timing import Row, faster, timed
+
+from whitebook.catalogue import find_data, find_model
+from whitebook.contextual import Contextual
+from whitebook.encoders import Static
+from whitebook.export import as_modules
+from whitebook.rfd import Setting, Trainer
+from whitebook.rfd_contextual import ContextualTrainer
+from whitebook.tasks import distinct
+from whitebook.vectors import Table
+
+MODEL = "distilbert-uncased"
+
+
+def encoding() -> Iterator[Row]:
+    """The best batch size is found on a quarter of the sentences."""
+    folder, sentences = find_model(MODEL).path, find_data("stsb-test", False).pairs().sentences
+    encoder = Contextual(folder)
+    peer: SentenceTransformer = as_modules(encoder, folder).to(encoder.device)
+
+    def theirs(texts: list[str], size: int) -> np.ndarray:
+        return peer.encode(texts, batch_size=size, show_progress_bar=False)
+
+    size = min((16, 32, 64, 128), key=lambda n: timed(lambda: theirs(sentences[::4], n))[0])
+    slow, expected = timed(lambda: theirs(sentences, size))
+    fast, found = timed(lambda: encoder.encode(sentences).sentences)
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+    work = f"encode STS-B test, {MODEL}, float32"
+    yield faster(work, f"sentence-transformers, batches of {size}", slow, fast, 1.3)
+
+    # Only real tokens of distinct sentences count as useful work.
+    lengths = np.array([len(ids) for ids in encoder.tokenise(list(set(sentences)))])
+    linear = (m.weight.numel() for m in encoder.model.modules() if isinstance(m, torch.nn.Linear))
+    flops = 2 * sum(linear) * lengths.sum() + 4 * encoder.depth * encoder.width * lengths @ lengths
+    a, b = (torch.randn(shape, device=encoder.device) for shape in ((2048, 768), (3072, 768)))
+    peak = 20 * 2 * 2048 * 768 * 3072 / timed(lambda: [a @ b.T for _ in range(20)][-1].cpu(), 2)[0]
+    share = flops / fast / peak
+    rates = (
+        f"matrix multiplication: {peak / 1e9:.0f} GFLOP/s",
+        f"{flops / fast / 1e9:.0f} GFLOP/s",
+    )
+    yield Row("the same, as arithmetic", *rates, f"{share:.0%}", "90%", share >= 0.9)
+
+
+def static_rfd() -> Iterator[Row]:
+    """Dense Adam's steps all cost the same, so 40 are timed. A smaller table checks the answer."""
+    vectors = np.random.default_rng(0).normal(0, 0.4, (342_918, 300)).astype(np.float32)
+    setting, threads = Setting("authors", 0.02, 0.01), torch.get_num_threads()
+
+    def trainer(table: np.ndarray) -> Trainer:
+        encoder = Static(Table(table, {}))
+        return encoder.trainer(setting, encoder.ranks([]), [], None)
+
+    small, expected = trainer(vectors[:10_000]), dense_static(vectors[:10_000], setting, 1)
+    small.epoch(0)
+    assert np.linalg.norm(small.state()["adam"][0] - expected) < 1e-3 * np.linalg.norm(expected)
+    torch.set_num_threads(1)  # ours uses one core
+    few, more = (timed(lambda n=n: dense_static(vectors, setting, 1, n))[0] for n in (2, 42))  # type: ignore[misc]
+    ours = trainer(vectors)
+    fast = min(timed(lambda n=n: ours.epoch(n))[0] for n in range(3))  # type: ignore[misc]
+    torch.set_num_threads(threads)
+    slow = (more - few) / 40 * -(-len(vectors) // setting.batch)
+    work = "one static RFD epoch, 342,918 x 300, one core"
+    yield faster(work, "dense fused Adam, from 40 steps", slow, fast, 150)
+
+
+def contextual_rfd() -> Iterator[Row]:
+    """The baseline pads to 128 tokens, and runs the frozen model and each player separately."""
+    encoder, setting = Contextual(find_model(MODEL).path), Setting("equations", 0.1, 5e-5)
+    corpus = distinct(find_data("stsb-train", True))
+    corpus = [corpus[i] for i in setting.order(len(corpus), 0)[: setting.batch]]
+    frozen, model = copy.deepcopy(encoder.model), copy.deepcopy(encoder.model)
+    ranks, tokens = encoder.ranks(corpus), encoder.tokenise(corpus)
+    trainer = ContextualTrainer(encoder, setting, ranks, tokens, encoder.targets(corpus))
+    batch = encoder.tokenizer(corpus, padding="max_length", max_length=128, return_tensors="pt")
+    real = batch.to(encoder.device)["attention_mask"].bool()
+    ids = batch["input_ids"][real].repeat(2).cpu().numpy()
+    labels, counted = (
+        torch.tensor(a[ids]).to(encoder.device) for a in (trainer.labels, trainer.counted)
+    )
+    game, adam = (
+        NaiveGame(setting, encoder.width, 0),
+        torch.optim.Adam(model.parameters(), setting.rate, fused=True),
+    )
+    game.linear.to(encoder.device)
+
+    def states(network: torch.nn.Module) -> torch.Tensor:
+        hidden = network(batch["input_ids"], batch["attention_mask"], output_hidden_states=True)
+        return torch.cat([hidden.hidden_states[n][real] for n in (1, -1)])
+
+    def padded() -> None:
+        with torch.no_grad():
+            targets = states(frozen)
+            states(model)  # the discriminator's own pass, which gives the same vectors as the next
+        game.loss(states(model), targets, labels.long(), counted).backward()
+        adam.step()
+
+    slow, _ = timed(padded)
+    fast, _ = timed(lambda: trainer.step(np.arange(len(corpus))).cpu())
+    with torch.no_grad():
+        found = encoder.states(tokens[:16])
+        encoder.model = model
+        expected = encoder.states(tokens[:16])
+    moved = (expected - trainer.targets[: len(expected)]).norm()
+    assert (found - expected).norm() < 0.02 * moved
+    yield faster(f"one contextual RFD step, {MODEL}", "padded, separate passes", slow, fast, 10)

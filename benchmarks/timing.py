@@ -1,0 +1,42 @@
+"""A row of the table, and a stopwatch."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Row(NamedTuple):
+    """One comparison. Making one implies that the two answers were checked against each other."""
+
+    work: str
+    baseline: str
+    ours: str
+    result: str
+    target: str
+    met: bool
+
+
+def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
+    """The least seconds of some runs, and the last one's result."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds), result
+
+
+def faster(work: str, baseline: str, theirs: float, ours: float, target: float) -> Row:
+    """A row whose target is a ratio of times."""
+    ratio = theirs / ours
+    shown = f"{ratio:.2f}" if ratio < 10 else f"{ratio:.0f}"
+    return Row(
+        work,
+        f"{baseline}: {theirs:.3g} s",
+        f"{ours:.3g} s",
+        f"{shown}x",
+        f"{target:g}x",
+        ratio >= target,
+    )

@@ -1,0 +1,73 @@
+"""A Sphinx extension for a book that needs no network, and whose parts can be taken away."""
+
+import json
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import tostring
+
+import ziamath
+from docutils import nodes
+
+SIZE = 16  # pixels to the em
+ziamath.config.svg2 = False  # no shared ids, so a page can hold many equations
+ziamath.config.precision = 2
+
+
+def _svg(latex: str, inline: bool) -> str:
+    """An equation as an image that takes the text's colour and size."""
+    drawn = ziamath.Latex(" ".join(latex.split()), size=SIZE * 1.08, inline=inline)
+    svg = drawn.svgxml()
+    _, top, width, height = map(float, svg.attrib["viewBox"].split())
+    svg.attrib |= {"width": f"{width / SIZE:.2f}em", "height": f"{height / SIZE:.2f}em"}
+    svg.attrib |= {"role": "math", "aria-label": latex, "fill": "currentColor"}
+    svg.attrib["style"] = f"vertical-align: {-(height + top) / SIZE:.2f}em; overflow: visible"
+    return tostring(svg, "unicode").replace('"black"', '"currentColor"')
+
+
+def _inline(page: Any, node: nodes.math) -> None:
+    page.body.append(f'<span class="math">{_svg(node.astext(), True)}</span>')
+    raise nodes.SkipNode
+
+
+def _block(page: Any, node: nodes.math_block) -> None:
+    page.body.append(f'<div class="math">{_svg(node.astext(), False)}</div>')
+    raise nodes.SkipNode
+
+
+def _drop_thebe(app: Any, name: str, template: str, context: dict[str, Any], tree: Any) -> None:
+    """The book has no live kernel, and Jupyter Book adds this script twice, which is an error."""
+    context["script_files"][:] = [
+        script
+        for script in context["script_files"]
+        if "thebe" not in f"{script.filename} {script.attributes.get('body')}".lower()
+    ]
+
+
+def _list_tables(app: Any, name: str, source: list[str]) -> None:
+    if name.endswith("manual/results"):
+        folder = Path(app.env.doc2path(name)).parent.parent / "results"
+        links = (
+            f"{{download}}`{path.name} <../results/{path.name}>`"
+            for path in sorted(folder.glob("*.*"))
+        )
+        source[0] += (
+            f"\n## Downloads\n\nThe tables behind this copy of the book: {', '.join(links)}.\n"
+        )
+
+
+def _free_notebooks(app: Any, error: Exception | None) -> None:
+    """A downloaded chapter has no results beside it, so it must compute its own."""
+    for path in Path(app.outdir, "_sources").rglob("*.ipynb"):
+        notebook = json.loads(path.read_bytes())
+        cells = notebook["cells"]
+        cells[:] = [c for c in cells if "injected-parameters" not in c["metadata"].get("tags", [])]
+        path.write_text(json.dumps(notebook, indent=1))
+
+
+def setup(app: Any) -> dict[str, bool]:
+    """Sphinx's entry point."""
+    app.add_html_math_renderer("svg", (_inline, None), (_block, None))
+    app.connect("html-page-context", _drop_thebe, priority=900)
+    app.connect("source-read", _list_tables)
+    app.connect("build-finished", _free_notebooks)
+    return {"parallel_read_safe": True, "parallel_write_safe": True}

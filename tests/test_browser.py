@@ -1,0 +1,98 @@
+"""The published edition in Chromium, opened from disk with the network off."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from whitebook.common import RESOURCES
+from whitebook.notebooks import CHAPTERS
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+MANUAL = [f"manual/{path.stem}" for path in sorted((RESOURCES / "book" / "manual").glob("*.md"))]
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
+
+
+@pytest.fixture(scope="module")
+def book(tmp_path_factory):
+    out, program = tmp_path_factory.mktemp("book"), Path(sys.executable).with_name("jupyter-book")
+    subprocess.run([program, "build", RESOURCES, "-W", "-q", "--path-output", out], check=True)
+    return out / "_build" / "html" / "book"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def page(browser):
+    """A phone in dark mode. Any complaint, or any request that leaves the disk, fails the test."""
+    size, faults = {"width": 375, "height": 800}, []
+    with browser.new_context(offline=True, viewport=size, color_scheme="dark") as context:
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("requestfailed", lambda request: faults.append(request.url))
+        page.on(
+            "console", lambda said: said.type in ("error", "warning") and faults.append(said.text)
+        )
+        yield page
+    assert faults == []
+
+
+@pytest.mark.parametrize("name", [*CHAPTERS, "bibliography", *MANUAL])
+def test_a_page_is_whole(book, page, name):
+    page.goto((book / f"{name}.html").as_uri())
+    assert page.evaluate("document.documentElement.dataset.theme") == "dark"
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert page.locator("article .math").count() == page.locator("article .math > svg").count()
+    for width, alt in page.locator("article img").evaluate_all(
+        "l => l.map(i => [i.naturalWidth, i.alt])"
+    ):
+        assert width > 0
+        assert alt.endswith(".")
+    for link in map(urlparse, page.locator("article a").evaluate_all("l => l.map(a => a.href)")):
+        if link.scheme == "file":
+            target = Path(unquote(link.path)).read_bytes()
+            assert not link.fragment or f'id="{link.fragment}"'.encode() in target
+
+
+def test_search_finds_a_chapter(book, page):
+    page.goto(f"{(book.parent / 'search.html').as_uri()}?q=Mahalanobis")
+    expect(page.locator("#search-results")).to_contain_text("Five ways to whiten")
+
+
+def test_the_cloud_moves_and_names_its_words(book, page):
+    page.goto((book / "anisotropy.html").as_uri())
+    box = page.locator(".interactive")
+    before = box.locator("circle").first.get_attribute("cx")
+    box.locator("input").fill("100")
+    assert box.locator("circle").first.get_attribute("cx") != before
+    box.locator("svg").hover()
+    expect(box.locator(".readout")).to_contain_text("has frequency rank")
+
+
+def test_the_sweep_reads_out_the_results_table(book, page):
+    page.goto((book / "removes.html").as_uri())
+    for slider in page.locator(".interactive input").all():
+        slider.fill("0")
+    first = (RESOURCES / "book" / "results" / "sweep.csv").read_text().splitlines()[1].split(",")
+    said = page.locator(".interactive .readout").inner_text().split()
+    assert (said[1], said[3]) == (first[1], first[2])
+    assert float(said[6].rstrip(";")) == pytest.approx(float(first[3]), abs=0.06)
+
+
+def test_every_table_and_chapter_can_be_downloaded(book):
+    offered = {path.name for path in book.parent.glob("_downloads/*/*")}
+    assert offered == {path.name for path in (RESOURCES / "book" / "results").iterdir()}
+    for name in CHAPTERS:
+        cells = json.loads((book.parent / "_sources" / "book" / f"{name}.ipynb").read_text())[
+            "cells"
+        ]
+        assert not any("".join(cell["source"]).startswith("# Parameters") for cell in cells)
