@@ -67,14 +67,15 @@ say(
 # 2. **Centring**: subtract the mean.
 # 3. **Scaling**: give every dimension the same size.
 # 4. **Top components**: shrink the leading principal components, one for every hundred dimensions, to
-#    the average of the others.
-# 5. **The rest**: give all those other components the same size.
+#    the size of the next one.
+# 5. **The rest**: raise all the other components to that same size.
 #
 # The parts overlap: an outlier dimension is often most of the mean, and most of a top component too. So we
 # define a transform for each of the 32 subsets. The parts that are switched on act in the order above,
 # each measuring, about the origin, what the earlier ones left. With none on this is vanilla, and with all
 # on it is exactly the paper's whitening. A part's **share** is what it adds, averaged over every order of
-# switching them on. These are Shapley values, and they sum to the whole gain.
+# switching them on. These are Shapley values, and they sum to the whole gain. Where the top ends and the rest
+# begins is our choice, and another would move some of the gain between those two.
 
 # %%
 show(
@@ -145,12 +146,12 @@ left = erasure.query("measure == 'left'")
 say("Whitening's gain over centred vectors that is *left* once a concept has been erased:")
 crosstab(left.assign(concept=left.concept.replace("", "nothing")), ["model"], "concept")
 joint = left.query("concept == 'all four'")
-before = left.query("concept == ''").set_index("model").value
-clear = joint[joint.model.map(before) > 1]
+before = left.query("concept == '' and low > 0").set_index("model").value
+clear = joint[joint.model.isin(before.index)]
 beyond = erasure.query("measure == 'erased - control' and concept == 'frequency'")
 say(
-    "With all four erased, the part of that gain which remains is "
-    + each(clear, lambda row: f"{row.value / before[row.model]:.0%}")
+    "With all four erased, what remains of that gain is "
+    + each(clear, lambda row: f"{number(row.value)} of {number(before[row.model])} points")
     + "."
     if len(clear)
     else "",
@@ -253,7 +254,9 @@ if len(layers):
     gain, white = (layers[layers.setting == name] for name in ("wh - vanilla", "wh"))
     best = white.loc[white.groupby("model", sort=False).value.idxmax()]
     say(
-        effects(gain.query("layer == 0"), "In layer zero, which is a static model, whitening"),
+        effects(
+            gain.query("layer == 0"), "In layer zero, which is all but a static model, whitening"
+        ),
         "Once whitened, the best layer and its score are "
         + each(best, lambda row: f"layer {row.layer} ({number(row.value)})")
         + ".",
@@ -268,7 +271,7 @@ else:
 # moves furthest towards people's ranking, and furthest from it. Each number is a percentile: 100 is the most
 # alike of all pairs.
 
-# %%
+# %% tags=["nbval-ignore-output"]
 examples = study["examples"]
 for _, rows in examples.groupby(examples.model.isin(static), sort=False):
     rows = rows[rows.model == rows.model.iloc[0]]

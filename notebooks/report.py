@@ -64,8 +64,8 @@ if "scores" in study:
             code(f"{shlex.join([*fit, '-o', 'transform.npz'])}\n{shlex.join(ship)}"),
         )
     say(
-        "This advice covers the **similarity** of sentences like these. It does not cover classification, where "
-        "whitening can hurt, or retrieval."
+        "This advice covers the **similarity** of sentences like these. It does not cover classification "
+        "or retrieval."
     )
 else:
     say(
@@ -113,13 +113,14 @@ if "scores" in study:
             score=[score(row) for row in held.itertuples()],
             change=[estimate(row, column="gain") for row in held.itertuples()],
             **{"when choosing": [number(rows.gain[name], signed=True) for name in held.method]},
-            **{"can be saved": ["yes" if name in SHAPES else "" for name in held.method]},
+            saved=["yes" if name in SHAPES else "" for name in held.method],
             **{"what it does": [METHODS[name].__doc__ for name in held.method]},
         )
     )
     say(
-        "Only a transform that `whitebook fit` can save is ever recommended. The others change how tokens are pooled, "
-        "or use the text itself; `whitebook sts --methods` scores them."
+        "*Saved* marks the transforms that `whitebook fit` can save, and only those are ever advised. The others change how tokens are pooled, "
+        "or use the text itself; `whitebook sts --methods` scores them. The one named *recommended* is the book's "
+        "general recipe for models that were not trained for similarity."
     )
 
 # %%

@@ -125,3 +125,23 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, text, message):
 def test_the_sts_benchmark_is_whole():
     sizes = {"stsb-train": 5749, "stsb-dev": 1500, "stsb-test": 1379, "stsb-2014": 2250}
     assert {name: len(read_pairs(name)) for name in sizes} == sizes
+
+
+@pytest.mark.parametrize("last", ["Total,,6", ",,2"])
+def test_a_spreadsheets_total_is_not_a_pair(tmp_path, last):
+    (tmp_path / "p.csv").write_text(f"a b,c d,1\n,e f,2\ng h,i j,3\n{last}\n")
+    pairs = read_pairs(tmp_path / "p.csv")
+    assert (pairs.scores.tolist(), pairs.skipped) == ([1, 2, 3], 1)
+
+
+@pytest.mark.parametrize("score", ["#DIV/0!", "inf", "about 2.5"])
+def test_a_bad_first_score_is_not_taken_for_a_header(tmp_path, score):
+    (tmp_path / "p.csv").write_text(f"a b,c d,{score}\ne,f,2\ng,h,3\ni,j,1\n")
+    with pytest.raises(ValueError, match="line 1: the score"):
+        read_pairs(tmp_path / "p.csv")
+
+
+def test_a_column_with_no_text_is_named(tmp_path):
+    (tmp_path / "p.csv").write_text("sentence1,sentence2,score\na,,1\nb,,2\n")
+    with pytest.raises(ValueError, match="column 2 has no text"):
+        read_pairs(tmp_path / "p.csv")

@@ -148,11 +148,19 @@ def test_export_refuses_what_would_be_wrong(command, tiny, tmp_path, fitted, exp
         "the 6\nNA 3\n, 1\n",
         '\ufeffword,count\r\nthe,6\r\nNA,3\r\n",",1\r\n',
         "  3 NA\n  6 the\n  1 ,",
+        "My corpus;\n;\nword;count;note\nthe;6;x\n;;\nNA;3;y\n,;1;z\nTotal;10;\n",
     ],
 )
 def test_word_counts_in_the_usual_layouts(tmp_path, text):
     (tmp_path / "c").write_bytes(text.encode())
     assert list(read_counts(tmp_path / "c").items()) == [("the", 0.6), ("NA", 0.3), (",", 0.1)]
+
+
+@pytest.mark.parametrize("count", ['"6,000"', "6.000", "about 6"])
+def test_a_doubtful_count_names_its_line(tmp_path, count):
+    (tmp_path / "c").write_text(f"word,count\nthe,{count}\na,3\nb,2\n")
+    with pytest.raises(ValueError, match="line 2"):
+        read_counts(tmp_path / "c")
 
 
 def test_a_text_file_has_one_sentence_a_line(tmp_path):

@@ -131,3 +131,9 @@ def test_a_supplied_file_is_checked_by_shape(monkeypatch, tmp_path):
     monkeypatch.setenv("WHITEBOOK_DATA", str(tmp_path))
     with pytest.raises(InputError, match=r"\(9, 5\), and should be \(400000, 300\)"):
         open_table(find_model("glove-6b"))
+
+
+def test_bare_carriage_returns_are_not_read_as_one_long_word(tmp_path):
+    (tmp_path / "v.txt").write_bytes(b"a 1 2\rb 3 4\r")
+    with pytest.raises(ValueError, match="carriage return"):
+        read_table(tmp_path / "v.txt")

@@ -1,20 +1,17 @@
 """Reading the two plain lists that users supply: sentences, and word counts."""
 
+import csv
 import io
 import math
 import re
-from collections import Counter
+from itertools import product
 from pathlib import Path
 
 from whitebook.common import InputError
-from whitebook.pairs import read_bytes, text_errors
+from whitebook.pairs import TOTALS, read_bytes, text_errors
 
-# A word, a separator and a count; or a count and a word, as `uniq -c` writes them.
-COUNT = r"(?P<count>\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)"
-LAYOUTS = (
-    re.compile(rf'\s*(?P<q>"?)(?P<word>\S+?)(?P=q)(?:[ \t]*[,;][ \t]*|[ \t]+)"?{COUNT}"?[\s,;]*'),
-    re.compile(rf"\s*{COUNT}[ \t]+(?P<word>\S+)\s*"),
-)
+COUNT = re.compile(r"\d+(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
+GROUPED = re.compile(r"[1-9]\d{0,2}([.,\s]\d{3})+")  # 6.000 is six, or six thousand
 
 
 def _lines(path: Path, encoding: str) -> list[tuple[int, str]]:
@@ -33,16 +30,40 @@ def read_lines(path: Path, encoding: str = "utf-8-sig") -> list[str]:
     return [line for _, line in _lines(path, encoding)]
 
 
+def _cells(line: str, separator: str) -> list[str]:
+    if separator in ",;":
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
+    return re.split(f"{separator}+", line.strip(" "))
+
+
 def read_counts(path: Path, encoding: str = "utf-8-sig") -> dict[str, float]:
-    """Each word's share of all the counts, the most frequent first. A header is skipped."""
+    """Each word's share of all the counts, the most frequent first.
+
+    The word and its count are the first two columns, in either order, below any header.
+    """
     lines = _lines(path, encoding)
-    layout = max(LAYOUTS, key=lambda form: sum(bool(form.fullmatch(s)) for _, s in lines[:100]))
-    counts: Counter[str] = Counter()
-    for number, line in lines:
-        if (found := layout.fullmatch(line)) and math.isfinite(count := float(found["count"])):
-            counts[found["word"]] += count  # type: ignore[assignment]
-        elif number != lines[0][0]:
-            raise InputError(f"{path}: line {number} is not one word and its count: {line[:60]!r}")
-    if not (total := counts.total()):
-        raise InputError(f"{path}: it has no word with a count above zero")
-    return {word: count / total for word, count in counts.most_common() if count}
+
+    def fitness(layout: tuple[str, int]) -> int:
+        rows = (_cells(line, layout[0]) for _, line in lines[:100])
+        return sum(len(row) > 1 and bool(COUNT.fullmatch(row[layout[1]])) for row in rows)
+
+    counts: dict[str, float] = {}
+    with text_errors(path, encoding):
+        separator, column = max(product("\t,; ", (1, 0)), key=fitness)
+        for number, line in lines:
+            cells = [*_cells(line, separator), ""]
+            count, word = cells[column], cells[1 - column]
+            if GROUPED.fullmatch(count):
+                raise ValueError(f"line {number}: write {count} without a thousands separator")
+            if word and COUNT.fullmatch(count) and math.isfinite(float(count)):
+                if not (
+                    number == lines[-1][0]
+                    and float(count) == sum(counts.values())
+                    and word.lower() in TOTALS
+                ):
+                    counts[word] = counts.get(word, 0) + float(count)
+            elif any(cells) and (counts or re.search(r"\d", count)) and word[:1] != "#":
+                raise ValueError(f"line {number} is not a word and its count: {line[:60]!r}")
+        if not (total := sum(counts.values())):
+            raise ValueError("it has no word with a count above zero")
+    return {w: counts[w] / total for w in sorted(counts, key=lambda w: -counts[w]) if counts[w]}

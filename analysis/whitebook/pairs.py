@@ -25,6 +25,7 @@ FIRST = ("sentence1", "sentencea", "sent1", "text1", "texta", "s1", "word1")
 SECOND = ("sentence2", "sentenceb", "sent2", "text2", "textb", "s2", "word2")
 SCORE = ("score", "relatednessscore", "similarityscore", "similarity", "gold", "label")
 NO_SCORE = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+TOTALS = {"", "total", "sum", "mean", "average"}  # the only text in a spreadsheet's last row
 HEADER_ROWS = 20  # how far down a header may stand, under a title
 Row = tuple[int, list[str]]  # a line number and its cells
 Columns = Sequence[str | int]
@@ -281,8 +282,14 @@ def _is_index(cells: list[str]) -> bool:
 
 
 def _has_header(cells: list[str], score: int) -> bool:
-    cell = cells[score] if score < len(cells) else "title"
-    return _number(cell) is None and cell.strip().lower() not in NO_SCORE
+    """Whether a first row is names. If it is a pair with a bad score, that must be reported."""
+    cell = cells[score].strip().lower() if score < len(cells) else "title"
+    named = cell not in NO_SCORE and cell != "inf" and re.match(r"[^\W\d]", cell)
+    return (
+        bool(named)
+        and not re.search(r" [\d.,]+$", cell)
+        and not any(c.endswith(".") for c in cells)
+    )
 
 
 def _pairs(rows: list[Row], columns: Columns | None, subset: str) -> Pairs:
@@ -307,7 +314,8 @@ def _pairs(rows: list[Row], columns: Columns | None, subset: str) -> Pairs:
         if not ragged and any(cell.strip() for cell in cells[width:]):
             raise ValueError(f"line {line} has {len(cells)} columns, not {width}; quote its text")
         cell = cells[s].strip() if s < len(cells) else ""
-        if cell.lower() in NO_SCORE:
+        total = line == rows[-1][0] and (cells[a] + cells[b]).strip().lower() in TOTALS
+        if cell.lower() in NO_SCORE or total:
             skipped += 1
             continue
         if (score := _number(cell)) is None:
@@ -316,4 +324,6 @@ def _pairs(rows: list[Row], columns: Columns | None, subset: str) -> Pairs:
         second.append(cells[b])
         scores.append(score)
         subsets.append(f"{cells[1]} {cells[2][:4]}" if stsb and cells[1] != "PAD" else subset)
+    if first and not (any(first) and any(second)):
+        raise ValueError(f"column {1 + (b if any(first) else a)} has no text")
     return Pairs(first, second, np.array(scores), subsets, skipped)

@@ -80,18 +80,18 @@ def largest_parts(parts: pd.DataFrame) -> str:
     shares = parts[parts.model.isin(whole.index)].query("measure == 'share' and part != 'all'")
     if not len(shares):
         return "Whitening has no clear gain to explain in this run."
-    shares = shares.assign(share=shares.value / shares.model.map(whole))
     names = {"the rest": "flattening the rest of the spectrum", "outliers": "taming outliers"}
     names["top components"] = "shrinking the top components"
-    largest = shares.loc[shares.groupby("model", sort=False).share.idxmax()]
+    largest = shares.loc[shares.groupby("model", sort=False).value.idxmax()]
     clauses = [
-        f"**{names.get(part, part)}**: {each(rows, lambda row: f'{row.share:.0%}')}"
+        f"**{names.get(part, part)}**: "
+        + each(rows, lambda row: f"{number(row.value)} of {number(whole[row.model])} points")
         for part, rows in largest.groupby("part", sort=False)
     ]
-    outliers = shares.query("part == 'outliers'").share
     return (
-        f"The largest share of whitening's gain comes from {'. For others it is '.join(clauses)}. "
-        f"The share of outlier dimensions is at most {outliers.max():z.0%}."
+        f"The largest share of whitening's gain comes from {'. Elsewhere it is '.join(clauses)}. "
+        "The share of outlier dimensions, which were the paper's guess, is "
+        f"{each(shares[shares.part == 'outliers'], lambda row: number(row.value))}."
     )
 
 

@@ -139,6 +139,8 @@ def _open(stream: IO[bytes]) -> tuple[int | None, int, Iterator[Block]]:
     while first.isspace():
         first = _line(stream)
     _refuse_impostor(first)
+    if b"\r" in first.rstrip():
+        raise ValueError("its lines end in a bare carriage return; save it with Unix line ends")
     fields = first.split()
     if len(fields) != 2 or not all(field.isdigit() for field in fields):
         if not (width := _numbers_at_end(first)):

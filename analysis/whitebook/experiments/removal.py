@@ -42,9 +42,7 @@ def partial_whitenings(moments: Moments, X: Array) -> dict[Subset, Array]:
         kept = rank(values)
         top = min(top_count(len(values)), kept - 1)
         turned = (X - centre * moments.mean) * factors @ vectors
-        level = np.r_[
-            np.sqrt(values[top:kept].mean() / values[:kept]), np.zeros(len(values) - kept)
-        ]
+        level = np.r_[np.sqrt(values[top] / values[:kept]), np.zeros(len(values) - kept)]
         for flat_top, flat_rest in product((False, True), repeat=2):
             flat = np.where(np.arange(len(values)) < top, flat_top, flat_rest)
             vectors = turned * np.where(flat, level, 1)
