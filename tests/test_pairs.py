@@ -129,9 +129,9 @@ def test_the_sts_benchmark_is_whole():
 
 @pytest.mark.parametrize("last", ["Total,,6", ",,2"])
 def test_a_spreadsheets_total_is_not_a_pair(tmp_path, last):
-    (tmp_path / "p.csv").write_text(f"a b,c d,1\n,e f,2\ng h,i j,3\n{last}\n")
+    (tmp_path / "p.csv").write_text(f"a b,c d,1\n,e f,2\ng h,i j,3\nk,l,0\nm,n,0\n{last}\n")
     pairs = read_pairs(tmp_path / "p.csv")
-    assert (pairs.scores.tolist(), pairs.skipped) == ([1, 2, 3], 1)
+    assert (pairs.scores.tolist(), pairs.skipped) == ([1, 2, 3, 0, 0], 1)
 
 
 @pytest.mark.parametrize("score", ["#DIV/0!", "inf", "about 2.5"])

@@ -285,11 +285,8 @@ def _has_header(cells: list[str], score: int) -> bool:
     """Whether a first row is names. If it is a pair with a bad score, that must be reported."""
     cell = cells[score].strip().lower() if score < len(cells) else "title"
     named = cell not in NO_SCORE and cell != "inf" and re.match(r"[^\W\d]", cell)
-    return (
-        bool(named)
-        and not re.search(r" [\d.,]+$", cell)
-        and not any(c.endswith(".") for c in cells)
-    )
+    sentence = any(c.endswith(".") and len(c.split()) > 3 for c in cells)
+    return bool(named) and not sentence and not re.search(r" [\d.,]+$", cell)
 
 
 def _pairs(rows: list[Row], columns: Columns | None, subset: str) -> Pairs:
