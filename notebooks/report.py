@@ -49,7 +49,10 @@ if "scores" in study:
         ]
         ship = ["whitebook", "export", run["argument"], "transform.npz", "-o", "my-model"]
         if run["kind"] == "static":
-            ship[1:] = ["apply", "transform.npz", run["argument"], "-o", "vectors.bin"]
+            ship[1:] = ["apply", "transform.npz", run["argument"], "-o", "vectors.txt"]
+        elif run["tokenised"]:
+            ship = []  # an exported model cannot tokenise as the paper does
+        fit += ["--tokenise"] * run["tokenised"]
         say(
             f"**Recommendation: use `{advised.method}`.** {plain(METHODS[advised.method].__doc__)} It did best on "
             f"one half of the pairs. On the other half it takes the score from {number(vanilla.value)} to "
@@ -58,10 +61,8 @@ if "scores" in study:
                 "That does not bear the choice out, so test it on more pairs before you rely on it."
                 * bool(advised.gain_low <= 0)
             ),
-            "To fit it on your own text"
-            + ", lowercased and tokenised as here," * run["tokenised"]
-            + " and take it home:",
-            code(f"{shlex.join([*fit, '-o', 'transform.npz'])}\n{shlex.join(ship)}"),
+            "To fit it on your own text" + (" and take it home:" if ship else ":"),
+            code(f"{shlex.join([*fit, '-o', 'transform.npz'])}\n{shlex.join(ship)}".strip()),
         )
     say(
         "This advice covers the **similarity** of sentences like these. It does not cover classification "
@@ -144,7 +145,9 @@ outliers = study["outliers"]
 say(
     "## Outlier dimensions",
     "These are the dimensions with the largest root mean square, counted from zero. A cosine is a sum of products, so "
-    f"the first of them weighs about {outliers.times_median[0] ** 2:,.1f} times as much in it as the median one.",
+    f"the first of them weighs about {outliers.times_median[0] ** 2:,.1f} times as much in it as the median one."
+    + " None of them is an outlier, which would be three times the median or more."
+    * bool(outliers.times_median[0] < 3),
 )
 table(outliers.rename(columns={"times_median": "times the median"}))
 

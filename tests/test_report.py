@@ -73,3 +73,11 @@ def test_bad_input_writes_nothing(command, tiny, tmp_path, monkeypatch, options,
     write_pairs(tmp_path / "few.tsv", 9, 0)
     code, _, err = command("report", tiny / "vectors.txt", *options.split())
     assert (code, message in err, (tmp_path / "_build").exists()) == (2, True, False)
+
+
+def test_an_input_among_the_outputs_is_kept(command, tiny, tmp_path):
+    (tmp_path / ".whitebook").touch()
+    (tmp_path / "report-results").mkdir()
+    mine = write_pairs(tmp_path / "report-results" / "mine.tsv", 50, 0)
+    code, _, err = command("report", tiny / "vectors.txt", "--pairs", mine, "--out", tmp_path)
+    assert (code, "never overwritten" in err, mine.exists()) == (2, True, True)

@@ -71,6 +71,10 @@ def test_every_shape_is_saved_whole(command, method):
         ("fit x.npy -o out --method recommended", "cannot fit 'recommended'"),
         ("fit x.npy -o out --text text.txt", "drop --text"),
         ("fit x.npy -o ./x.npy", "never overwritten"),
+        ("fit x.npy -o one.npy", "one.npy exists, and is not a .npz file"),
+        ("fit bare.txt -o out", "bare.txt: it holds numbers with no words"),
+        ("fit bare.csv -o out", "bare.csv: it holds numbers with no words"),
+        ("fit w.npz -o out", "w.npz: this is a zip archive"),
         ("apply w.npz nan.npy -o out.npy", "nan.npy: row 17"),
         (
             "apply w.npz narrow.npy -o out.npy",
@@ -92,6 +96,8 @@ def test_bad_input_is_named_and_changes_no_file(command, tmp_path, arguments, me
     arrays["nan"] = np.where(np.arange(300)[:, None] == 17, np.nan, X)
     for name, array in arrays.items():
         np.save(name, array)
+    np.savetxt("bare.txt", X)
+    np.savetxt("bare.csv", X, delimiter=",")
     (tmp_path / "cut.npy").write_bytes((tmp_path / "x.npy").read_bytes()[:999])
     (tmp_path / "page.npy").write_text("<!DOCTYPE html><title>404</title>")
     (tmp_path / "link.npy").symlink_to("x.npy")
@@ -103,8 +109,9 @@ def test_bad_input_is_named_and_changes_no_file(command, tmp_path, arguments, me
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_too_few_vectors_warn_with_the_remedy(command):
-    np.save("few.npy", X[:4])
+@pytest.mark.parametrize("few", [X[:4], np.tile(X[:7], (10, 1))])
+def test_too_few_distinct_vectors_warn_with_the_remedy(command, few):
+    np.save("few.npy", few)
     code, _, err = command("fit", "few.npy", "-o", "t.npz")
     assert code == 0
     assert "Keep fewer components, use shrinkage" in err
@@ -122,7 +129,9 @@ def test_an_export_gives_our_vectors_with_no_code_of_ours(command, tiny, tmp_pat
     sentences = [*read_pairs(tiny / "dev.tsv").first, "bad " * 99]
     plain = open_encoder(find_model(str(model), prompt="dog ")).encode(sentences).sentences
     expected = Whitening.load("t.npz").transform(plain)
-    np.testing.assert_allclose(SentenceTransformer("out").encode(sentences), expected, atol=1e-4)
+    theirs = SentenceTransformer("out")
+    for encode in [theirs.encode] + [theirs.encode_query] * (kind != "pipeline"):
+        np.testing.assert_allclose(encode(sentences), expected, atol=1e-4)
     again = open_encoder(find_model("out")).encode(sentences).sentences
     np.testing.assert_allclose(again, expected, atol=1e-4)
     listed = json.loads((tmp_path / "out" / "modules.json").read_text())

@@ -4,6 +4,7 @@ import errno
 import json
 import logging
 import os
+import signal
 import sys
 import warnings
 from contextlib import nullcontext
@@ -14,7 +15,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from whitebook.common import BuildError, InputError, log
+from whitebook.common import BuildError, InputError, log, protect
 
 app = typer.Typer(
     help="What does whitening remove from word embeddings? Run the study and build its book.",
@@ -111,6 +112,7 @@ def run(
     name = stored.run["profile"]["name"] if stored else settings.name
     out = out or Path("_build") / Path(name).name
     runner.check_folder(out)
+    protect([out / part for part in runner.PARTS], [profile, *settings.sources])
     _use(device, here=not scheduler)
     with cluster.connect(scheduler) if scheduler else nullcontext() as client:
         print(runner.run(stored or Study(settings), chapters, out, client))
@@ -171,6 +173,7 @@ def report(
     from whitebook.runner import check_folder
 
     check_folder(out, page.FILES)
+    protect([out / name for name in page.FILES], [model, pairs, text, counts])
     _use(device)
     asked = page.Request(model, pairs, text, counts, language, tokenise, prompt, columns, encoding)
     print(page.write(*asked.answer(), out))
@@ -191,6 +194,7 @@ def fit(
     ] = None,
     dimensions: Annotated[int | None, Option(min=1, help="Keep this many.")] = None,
     shrinkage: Annotated[float, Option(min=0, max=1, help="From 0 to 1: whiten less.")] = 0,
+    tokenise: TokeniseOption = False,
     prompt: PromptOption = "",
     encoding: EncodingOption = "utf-8-sig",
     device: DeviceOption = None,
@@ -198,12 +202,12 @@ def fit(
     """Fit a transform on vectors, or on a model's vectors for your text, and save it."""
     from whitebook import Whitening, shipping
 
-    shipping.check_output(out, source, text)
+    shipping.check_output(out, {".npz"}, source, text)
     _use(device)
     whitening = Whitening(
         method or ("pca" if dimensions else "zca"), dimensions, shrinkage=shrinkage
     )
-    shipping.fit(whitening, source, text, prompt, encoding)
+    shipping.fit(whitening, source, text, prompt, tokenise, encoding)
     whitening.save(out)
     print(out)
 
@@ -217,7 +221,7 @@ def apply(
     """Transform one vector, or millions."""
     from whitebook import Whitening, shipping
 
-    shipping.check_output(out, transform, vectors)
+    shipping.check_output(out, {".npy", *shipping.TABLES}, transform, vectors)
     shipping.apply(Whitening.load(transform), vectors, out)
     print(out)
 
@@ -295,6 +299,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.propagate = False
     warnings.showwarning = lambda message, *_, **__: log.warning("warning: %s", message)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that partial output is removed
     try:
         app()
     except (InputError, BuildError) as error:

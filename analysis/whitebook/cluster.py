@@ -47,7 +47,8 @@ def compute(client: Any, goals: Iterable[Task]) -> None:
     environment["WHITEBOOK_CACHE"] = str(cache.root())
     cache.root().mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(prefix=".run-", dir=cache.root()) as file:
-        marker, sent = Path(file.name), {}
+        marker = Path(file.name)
+        sent: dict[str, Any] = {}
         for step in (step for step in graph.ordered(goals) if not step.cached):
             needs = [sent[need.key] for need in step.needs if need.key in sent]
             name = f"{step.key}{marker.name}"

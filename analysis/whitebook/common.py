@@ -42,6 +42,16 @@ def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterab
     return tqdm(items, label, total, leave=False, delay=2, mininterval=interval, maxinterval=60)
 
 
+def protect(outputs: Iterable[Path], inputs: Iterable[str | Path | None]) -> None:
+    """Refuse to replace a file or folder that is an input, holds one, or is part of one."""
+    given = [path for name in inputs if name and (path := Path(name).expanduser()).exists()]
+    for out in filter(Path.exists, outputs):
+        for path in given:
+            a, b = out.resolve(), path.resolve()
+            if out.samefile(path) or a.is_relative_to(b) or b.is_relative_to(a):
+                raise InputError(f"{path} is an input, and is never overwritten; write elsewhere")
+
+
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yield a path to write a file or folder at. It replaces ``target`` only on success."""

@@ -48,7 +48,7 @@ class Contextual(Network):
         slots = np.full(len(flat), -1)
         slots[shuffled[firsts]] = np.arange(len(word_ids))
 
-        means = {}
+        means: dict[int, Array] = {}
         words = np.zeros((len(word_ids), self.width), dtype=np.float32)
         for batch, places, (states,) in self.batches(
             tokens, lambda s: [self.states(s, self.layers)]
@@ -81,7 +81,9 @@ class Contextual(Network):
         tokens, back = self.tokenise(list(number)), np.array([number[s] for s in sentences])
         ids = np.array(list(chain.from_iterable(tokens)))
         vectors, mixed = np.zeros((2, len(ids), self.width), dtype=np.float32)
-        means, layers, attention = {}, {}, np.zeros(len(ids))
+        means: dict[int, Array] = {}
+        layers: dict[int, Array] = {}
+        attention = np.zeros(len(ids))
         for batch, places, (states, looks) in self.batches(tokens, self.everything):
             attention[places] = looks
             these, own = [tokens[i] for i in batch], states[:, list(self.layers)]

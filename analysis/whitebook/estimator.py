@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from whitebook.common import Array, InputError, replacing
 from whitebook.shaping import shaped
-from whitebook.whitening import Moments, Transform, WhiteningWarning
+from whitebook.whitening import METHODS, Moments, Transform, WhiteningWarning
 
 FORMAT, VERSION = "whitebook-transform", 1
 MAX_BYTES = 17 << 30  # two square arrays of the greatest width
@@ -105,6 +105,7 @@ class Whitening(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """Read what ``save`` wrote. It transforms as before, and ``partial_fit`` can go on."""
         try:
             with open(path, "rb") as file, np.lib.npyio.NpzFile(file) as stored:
+                assert stored.zip
                 if sum(item.file_size for item in stored.zip.infolist()) > MAX_BYTES:
                     raise InputError(f"{path} unpacks past the limit of {MAX_BYTES >> 30} GiB")
                 header = json.loads(str(stored["header"]))
@@ -140,9 +141,11 @@ class Whitening(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _solve(self, moments: Moments) -> Self:
         fitted = shaped(moments, self.method, self.n_components, self.shrinkage)
         d, k = fitted.matrix.shape
-        if k > d - fitted.dropped and moments.count > d + 1:  # else whitener has said so
-            warnings.warn(
-                f"{fitted.dropped} of {d} directions have no variance and were dropped",
+        few = moments.count - moments.repeats <= d + 1
+        if k > d - fitted.dropped and not (few and self.method in (*METHODS, "whiten")):
+            warnings.warn(  # in that other case, whitener has said more
+                f"{fitted.dropped} of {d} directions have no variance and were dropped"
+                + (". Fit on more vectors, or use shrinkage" if few else ", which does no harm"),
                 WhiteningWarning,
                 stacklevel=3,
             )

@@ -1,5 +1,6 @@
 """``whitebook export``: a model and its transform, as a plain sentence-transformers folder."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +61,8 @@ def export(name: str, whitening: Whitening, out: Path) -> None:
             f"sentence-transformers cannot express {model.label}'s pooling, which splits text with "
             "NLTK. Transform the table instead, with `whitebook apply`"
         )
+    if fitted.get("tokenised"):
+        raise InputError("sentence-transformers cannot express --tokenise; fit again without it")
     from sentence_transformers import SentenceTransformer
     from sentence_transformers.sentence_transformer.modules import Dense
 
@@ -68,7 +71,10 @@ def export(name: str, whitening: Whitening, out: Path) -> None:
     expected = Transform(whitening.mean_, whitening.matrix_)(encoder.encode(CHECKS).sentences)
     whole = encoder.modules if isinstance(encoder, Pipeline) else as_modules(encoder, model.path)
     if encoder.prompt:
-        whole.prompts["default"], whole.default_prompt_name = encoder.prompt, "default"
+        # encode_query and encode_document look up their own names, which are empty by default.
+        named = whole.prompts | {"default": encoder.prompt}
+        whole.prompts = {key: prompt or encoder.prompt for key, prompt in named.items()}
+        whole.default_prompt_name = "default"
     # Centring in a layer of its own keeps a large mean from cancelling in float32.
     d, k = whitening.matrix_.shape
     steps = [(np.eye(d), -whitening.mean_), (whitening.matrix_.T, np.zeros(k))]
@@ -78,6 +84,8 @@ def export(name: str, whitening: Whitening, out: Path) -> None:
     whole.truncate_dim, whole.similarity_fn_name = None, "cosine"
     with replacing(out) as fresh:
         whole.save(str(fresh), create_model_card=False)
+        about = {"model": model.label, "revision": model.revision, "prompt": encoder.prompt}
+        (fresh / "whitening.json").write_text(json.dumps(about | whitening.get_params(), indent=2))
         loaded = SentenceTransformer(str(fresh), device="cpu", local_files_only=True)
         gap = np.abs(loaded.encode(CHECKS, show_progress_bar=False) - expected).max()
         if not gap <= TOLERANCE:

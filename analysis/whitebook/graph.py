@@ -88,9 +88,15 @@ class Task:
         """A task travels as its call, so a worker runs its own copy of the code."""
         return _call, (self.function.__module__, self.function.__name__, self.args, self.kwargs)
 
+    @property
+    def labels(self) -> list[str]:
+        """The models, data and settings among the arguments, or among the first one's."""
+        found = self.args[0].labels if self.args and isinstance(self.args[0], Task) else []
+        found += [arg if isinstance(arg, str) else getattr(arg, "label", "") for arg in self.args]
+        return list(dict.fromkeys(filter(None, found)))
+
     def __str__(self) -> str:
-        labels = (getattr(arg, "label", None) for arg in self.args)
-        return " ".join([self.function.__name__, *filter(None, labels)])
+        return " ".join([self.function.__name__, *self.labels])
 
     def result(self, wait: bool = True) -> Arrays:
         """The stored result, computed first if need be. Raises Timeout if locked and not wait."""

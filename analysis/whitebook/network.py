@@ -26,6 +26,18 @@ def _pick(tensors: Sequence[torch.Tensor], places: torch.Tensor) -> torch.Tensor
     return torch.stack([t.flatten(0, 1).index_select(0, places).float() for t in tensors], dim=1)
 
 
+def _batches(sizes: Array) -> list[Array]:
+    """Sentences by length. Once a batch is worth running, a new length starts a new one."""
+    batches: list[list[int]] = [[]]
+    for i in np.argsort(sizes, kind="stable"):
+        last = batches[-1]
+        tokens = len(last) * sizes[i]
+        if last and tokens >= BATCH_TOKENS / (1 if sizes[i] == sizes[last[-1]] else 4):
+            batches.append([])
+        batches[-1].append(i)
+    return [np.array(batch) for batch in batches]
+
+
 class Network:
     """A Hugging Face model and its tokenizer. ``prompt`` goes before every sentence."""
 
@@ -71,7 +83,8 @@ class Network:
     def _run(self, sentences: Sequence[list[int]], **wanted: bool) -> tuple[Any, torch.Tensor]:
         """The model's output on rows of sentences, and where in those rows each token is."""
         sizes = np.array([len(ids) for ids in sentences])
-        width = max(sizes.max(), ROW_TOKENS if self.packs else 0)
+        mixed = self.packs and 2 * sizes.min() < sizes.max()  # as a training batch is
+        width = max(sizes.max(), ROW_TOKENS * mixed)
         filled: list[int] = []
         starts = np.zeros(len(sizes), dtype=int)
         for i in np.argsort(-sizes, kind="stable"):
@@ -128,9 +141,6 @@ class Network:
         """Yield sentence numbers, their tokens' places in the whole text, and what is ``read``."""
         sizes = np.array([len(ids) for ids in sentences])
         ends = sizes.cumsum()
-        # Packing fills rows best from mixed lengths; padding wastes least on like ones.
-        order = np.arange(len(sizes)) if self.packs else np.argsort(sizes, kind="stable")
-        cuts = np.flatnonzero(np.diff(sizes[order].cumsum() // BATCH_TOKENS)) + 1
-        for batch in progress(np.split(order, cuts), "encoding"):
+        for batch in progress(_batches(sizes), "encoding"):
             places = np.concatenate([np.arange(ends[i] - sizes[i], ends[i]) for i in batch])
             yield batch, places, self._infer(read, [sentences[i] for i in batch])

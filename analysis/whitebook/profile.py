@@ -73,6 +73,13 @@ class Profile(BaseModel):
     word_tasks: list[Name]
     tuning_pairs: PairCount | None
 
+    @property
+    def sources(self) -> list[str]:
+        """Every model and data set that the profile names."""
+        models = [*self.models, *self.cross_checks, *(self.explained or []), *(self.compared or [])]
+        data = [self.corpus, self.dev, self.test, self.curves, self.original, *(self.tasks or [])]
+        return list(dict.fromkeys(filter(None, [*models, self.trained, *data, *self.word_tasks])))
+
     def search(self, name: str, kind: str) -> Search:
         """The grid for the model that ``models`` calls ``name``."""
         usual = self.static if kind == "static" else self.contextual

@@ -50,8 +50,7 @@ def _tables(study: Study, chapters: list[str]) -> list[str]:
 def plan(study: Study, chapters: list[str]) -> Iterator[str]:
     """The lines of ``--dry-run``: what would be downloaded, and what computed."""
     profile = study.profile
-    data = [profile.corpus, profile.dev, profile.test, profile.curves, profile.original]
-    for name in dict.fromkeys(filter(None, [*study.found, *data, *(profile.tasks or [])])):
+    for name in profile.sources:
         if not is_local(name):
             size = f" ({SOURCES[name].download_bytes / 1e6:,.1f} MB)" if name in SOURCES else ""
             stand_in = profile.stand_ins.get(name)

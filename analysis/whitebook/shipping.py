@@ -9,27 +9,28 @@ from typing import IO
 import numpy as np
 
 from whitebook.catalogue import Model, find_model
-from whitebook.common import Array, InputError, log, progress, replacing
+from whitebook.common import Array, InputError, log, progress, protect, replacing
 from whitebook.downloads import DECOMPRESSORS
 from whitebook.estimator import Whitening
 from whitebook.lists import read_lines
 from whitebook.shaping import SHAPES
 from whitebook.sources import SOURCES
 from whitebook.tasks import open_encoder, open_table
+from whitebook.text import tokenise
 from whitebook.vectors import open_array, stream_table
 from whitebook.whitening import METHODS, Moments, Transform
 
 BLOCK_ROWS = 8192
+TABLES = {".txt", ".vec", ".bin"}
 
 
-def check_output(out: Path, *inputs: str | Path | None) -> None:
-    """Refuse to write a file over an input, or over a folder."""
+def check_output(out: Path, suffixes: set[str], *inputs: str | Path | None) -> None:
+    """Refuse to write over an input, a folder, or a file whose name says it is of another kind."""
     if out.is_dir():
         raise InputError(f"{out} is a folder; name a file")
-    for given in (Path(name).expanduser() for name in inputs if name):
-        inside = given.is_dir() and out.resolve().is_relative_to(given.resolve())
-        if out.exists() and given.exists() and (inside or out.samefile(given)):
-            raise InputError(f"{out} is one of the inputs, and is never overwritten")
+    protect([out], inputs)
+    if out.exists() and not suffixes & set(map(str.lower, out.suffixes)):
+        raise InputError(f"{out} exists, and is not a {' or '.join(sorted(suffixes))} file")
 
 
 def is_array(name: str) -> bool:
@@ -90,7 +91,14 @@ def encode_text(model: Model, sentences: list[str]) -> Iterator[Array]:
             log.warning("sentences %s: %d", what, count)
 
 
-def fit(whitening: Whitening, source: str, text: Path | None, prompt: str, encoding: str) -> None:
+def fit(
+    whitening: Whitening,
+    source: str,
+    text: Path | None,
+    prompt: str,
+    tokenised: bool,
+    encoding: str,
+) -> None:
     """Fit on the vectors in ``source`` or, with ``text``, on that model's sentence vectors."""
     if whitening.method not in (names := [*METHODS, *SHAPES]):
         raise InputError(
@@ -98,15 +106,20 @@ def fit(whitening: Whitening, source: str, text: Path | None, prompt: str, encod
             f"vectors, so choose from {', '.join(names)}"
         )
     if text is None:
-        if prompt:
-            raise InputError("--prompt goes with --text")
+        if prompt or tokenised:
+            raise InputError("--prompt and --tokenise go with --text")
         blocks = _vectors(source, {})
     elif is_array(source):
         raise InputError(f"{source} holds ready-made vectors, so drop --text")
     else:
         sentences, model = read_lines(text, encoding), find_model(source, prompt=prompt)
-        blocks = encode_text(model, sentences)
-        whitening._model = {"name": model.label, "revision": model.revision, "prompt": prompt}
+        blocks = encode_text(model, list(map(tokenise, sentences)) if tokenised else sentences)
+        whitening._model = {
+            "name": model.label,
+            "revision": model.revision,
+            "prompt": prompt,
+            "tokenised": tokenised,
+        }
     with blaming(text or source):
         parts = (Moments.of(np.atleast_2d(block)) for block in blocks)
         moments = sum(parts, next(parts))
@@ -114,7 +127,7 @@ def fit(whitening: Whitening, source: str, text: Path | None, prompt: str, encod
     d, k = whitening.matrix_.shape
     whitening.n_features_in_ = d
     if k < d and whitening.method in {"zca", "zca-cor", "cholesky", "standardise"}:
-        log.warning("%s keeps arbitrary dimensions; pca keeps the leading ones", whitening.method)
+        log.warning("warning: %s keeps arbitrary dimensions, unlike pca", whitening.method)
     log.info(
         "fitted %s on %d vectors; %d dimensions in, %d out", whitening.method, moments.count, d, k
     )
@@ -151,11 +164,8 @@ def _write_words(file: IO[bytes], binary: bool, words: dict[str, int], vectors: 
 def apply(whitening: Whitening, source: str, out: Path) -> None:
     """Transform ``source`` a block at a time, into the format that the name ``out`` implies."""
     transform, k = Transform(whitening.mean_, whitening.matrix_), whitening.matrix_.shape[1]
-    if is_array(source) != is_array(out.name):
-        wanted = "has no words, so end the name in .npy"
-        if not is_array(source):
-            wanted = "has words, which a .npy would lose; end the name in .txt or .bin"
-        raise InputError(f"cannot write {out}: {source} {wanted}")
+    if is_array(source) and {*TABLES, *DECOMPRESSORS, ".csv", ".tsv"} & set(out.suffixes):
+        raise InputError(f"cannot write {out}: {source} has no words, so end the name in .npy")
     if out.suffix.lower() in {".zip", ".npz"}:
         raise InputError(f"cannot write {out}; to compress, end the name in .gz, .bz2 or .xz")
     with replacing(out) as fresh, blaming(source):
@@ -169,5 +179,13 @@ def apply(whitening: Whitening, source: str, out: Path) -> None:
             spool.writelines(rows.data for rows in _transformed(transform, _vectors(source, words)))
             spool.flush()
             vectors = np.asarray(np.memmap(spool, "<f4", "r")).reshape(-1, k)
+            if is_array(out.name):
+                log.warning("warning: %s has the table's rows in order, without its words", out)
+                _write_array(fresh, vectors.shape, iter([vectors]))
+                return
+            if spaced := sum(" " in word for word in words):
+                log.warning(
+                    "warning: words that hold a space, which gensim cannot read: %d", spaced
+                )
             with DECOMPRESSORS.get(out.suffix.lower(), open)(fresh, "wb") as file:
                 _write_words(file, ".bin" in map(str.lower, out.suffixes), words, vectors)

@@ -1,6 +1,7 @@
 """Reading word-vector tables: word2vec text and binary, GloVe, fastText ``.vec``, and spaCy's."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -23,11 +24,13 @@ IMPOSTORS = {
     b"<?xml": "an XML page, probably from a failed download",
     b"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
     b"\x93numpy": "a .npy array, which has no words; it suits report, fit and apply",
+    b"pk\x03\x04": "a zip archive, as .npz and .pt files are; save one array with numpy.save",
     b"\x80": "a pickle, which is never loaded; save it in word2vec format",
     b"\x1f\x8b": "gzip data; give it a name that ends in .gz",
     b"\xba\x16o/": "a fastText .bin model; use its .vec file",
     b"\xff\xfe": "UTF-16 text; save it as UTF-8",
 }
+BARE_NUMBERS = re.compile(rb"(?:\s*+[-+]?\d++(?:\.\d*+)?(?:[eE][-+]?\d++)?\s*+[,;]?)++\s*+")
 Block = tuple[list[bytes], Array]
 
 
@@ -143,6 +146,8 @@ def _open(stream: IO[bytes]) -> tuple[int | None, int, Iterator[Block]]:
         raise ValueError("its lines end in a bare carriage return; save it with Unix line ends")
     fields = first.split()
     if len(fields) != 2 or not all(field.isdigit() for field in fields):
+        if BARE_NUMBERS.fullmatch(first) and (b"," in first or b"." in fields[0]):
+            raise ValueError("it holds numbers with no words; save them as .npy, with numpy.save")
         if not (width := _numbers_at_end(first)):
             raise ValueError("it does not start with a header, or with a word and its numbers")
         _check_size(1, width)

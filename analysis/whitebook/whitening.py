@@ -15,6 +15,7 @@ MAX_DIMENSIONS = 32_768
 # A direction with less than this share of the largest variance holds only float32 rounding.
 RANK_THRESHOLD = 1e-10
 CHUNK_VALUES = 1 << 20
+FEW_ROWS = 16  # for each dimension
 
 
 class WhiteningWarning(UserWarning):
@@ -60,6 +61,7 @@ class Moments:
     weight: float
     mean: Array
     scatter: Array  # sum of outer products about the mean: the paper's Eq. 2
+    repeats: int = 0  # rows known to repeat another; sought only where rows are few
 
     @classmethod
     def of(cls, vectors: ArrayLike, weights: ArrayLike | None = None) -> "Moments":
@@ -84,7 +86,9 @@ class Moments:
                 chunk *= np.sqrt(w[rows, None])
             scatter += chunk.T @ chunk
         offset, count = total / weight, len(X) if w is None else int(np.count_nonzero(w))
-        return cls(count, weight, origin + offset, scatter - np.outer(offset, total))
+        few = (X if w is None else X[w > 0]) if len(X) <= FEW_ROWS * d else X[:0]
+        repeats = len(few) - len({hash(row.tobytes()) for row in few})
+        return cls(count, weight, origin + offset, scatter - np.outer(offset, total), repeats)
 
     def __add__(self, other: "Moments") -> "Moments":
         if not self.count or not other.count:
@@ -92,9 +96,8 @@ class Moments:
         weight, gap = self.weight + other.weight, other.mean - self.mean
         between = np.outer(gap, gap * (self.weight * other.weight / weight))
         mean = self.mean + gap * (other.weight / weight)
-        return Moments(
-            self.count + other.count, weight, mean, self.scatter + other.scatter + between
-        )
+        scatter, repeats = self.scatter + other.scatter + between, self.repeats + other.repeats
+        return Moments(self.count + other.count, weight, mean, scatter, repeats)
 
     @property
     def covariance(self) -> Array:
@@ -199,9 +202,10 @@ def whitener(
         lower = np.linalg.qr(matrix.T).R.T
         matrix = lower * np.where(np.diag(lower) < 0, -1, 1)
 
-    if moments.count <= d + 1 and k >= moments.count - 1 and not shrinkage:
+    distinct = moments.count - moments.repeats
+    if distinct <= d + 1 and k >= distinct - 1 and not shrinkage:
         warnings.warn(
-            f"whitening {moments.count} vectors in {d} dimensions makes them all equidistant, so "
+            f"whitening {distinct} vectors in {d} dimensions makes them all equidistant, so "
             "their cosines are noise. Keep fewer components, use shrinkage, or fit on a larger "
             f"corpus. Directions dropped for having no variance: {d - kept}",
             WhiteningWarning,

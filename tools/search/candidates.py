@@ -1,6 +1,6 @@
 """The family of recipes that the search moves through, and how one is scored."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -115,7 +115,7 @@ def _cosines(model: str, r: Recipe) -> Array:
     X = pool @ tokens / totals[:, None].astype(np.float32)
     if r.pooling == "mean and extremes":
         weighted, starts = tokens * weights[:, None].astype(np.float32), bounds[:-1]
-        ends = sum(f.reduceat(weighted, starts) for f in (np.maximum, np.minimum))
+        ends = np.maximum.reduceat(weighted, starts) + np.minimum.reduceat(weighted, starts)
         X = _unit(X) + _unit(ends)
     X = _unit(X) if r.unit else X
     if r.power is not None:
@@ -143,7 +143,7 @@ def _spelling(grams: str) -> Array:
 def score(model: str, recipe: Recipe) -> float:
     """The mean of two scores: on STS-B's pairs pooled, and over all the subsets one by one."""
     pairs, sentences, sides = tuning()
-    dense = Recipe(**vars(recipe) | {"prompt": 0, "spelling": 0, "grams": ""})
+    dense = replace(recipe, prompt=0, spelling=0, grams="")
     found = _cosines(model, dense)
     if recipe.prompt:
         masks = _shaped(prompted(find_model(model), sentences).result()["states"], 0.25)

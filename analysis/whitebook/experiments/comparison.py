@@ -49,7 +49,7 @@ def _parts(split: Split) -> Iterator[tuple[str, str, Array]]:
 @experiment("comparison")
 def comparison(model: str, tasks: list[tuple[Split, dict[str, Task]]]) -> Tables:
     """Each task's score, their average, and the average's paired differences."""
-    draws: dict[tuple[str, ...], dict[str, list[Array]]] = {}
+    draws: dict[tuple[str, str, str, str], dict[str, list[Array]]] = {}
     for number, (split, tried) in enumerate(tasks):
         gold, cosines = split.data.pairs().scores, {f: t.result() for f, t in tried.items()}
         counts = replace(
@@ -58,8 +58,8 @@ def comparison(model: str, tasks: list[tuple[Split, dict[str, Task]]]) -> Tables
         for pairs, aggregation, keep in _parts(split):
             sample = np.ascontiguousarray(counts[:, keep], np.float32)
             for fit, by_method in cosines.items():
-                for method, found in by_method.items():
-                    score = spearman_of_samples(gold[keep], found[keep], sample)
+                for method, predicted in by_method.items():
+                    score = spearman_of_samples(gold[keep], predicted[keep], sample)
                     key = (pairs, aggregation, fit, method)
                     draws.setdefault(key, {}).setdefault(split.data.label, []).append(score)
     scores = {k: {t: np.mean(v, axis=0) for t, v in each.items()} for k, each in draws.items()}

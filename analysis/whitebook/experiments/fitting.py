@@ -125,8 +125,8 @@ def weighting(on_test: Task, test: Split) -> Tables:
     """Weighting tokens by frequency, against whitening and under it."""
     tokens = open_tokens(on_test)
     plain, weighted = tokens.sentences, idf(tokens, tokens)
-    vectors = (plain, shaping.whiten(tokens.moments)(plain), weighted)
-    vectors += (shaping.whiten(Moments.of(weighted))(weighted),)
+    vectors = [plain, shaping.whiten(tokens.moments)(plain), weighted]
+    vectors.append(shaping.whiten(Moments.of(weighted))(weighted))
     vanilla, white, alone, both = (test.draws([pair_cosines(X, plain)]) for X in vectors)
     found = {"idf - vanilla": alone - vanilla, "idf - whiten": alone - white}
     found["idf then whiten - idf"] = both - alone

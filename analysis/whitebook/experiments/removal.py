@@ -27,7 +27,7 @@ def partial_whitenings(moments: Moments, X: Array) -> dict[Subset, Array]:
 
     The parts act in the order listed. Each measures what the earlier ones left, about the origin.
     """
-    found = {}
+    found: dict[Subset, Array] = {}
     for tame, centre, scale in product((False, True), repeat=3):
         second = moments.covariance + np.outer(moments.mean, moments.mean)
         size, factors = np.sqrt(np.diag(second)), np.ones(len(second))
