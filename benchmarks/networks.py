@@ -30,9 +30,14 @@ def encoding() -> Iterator[Row]:
     def theirs(texts: list[str], size: int) -> np.ndarray:
         return peer.encode(texts, batch_size=size, show_progress_bar=False)
 
-    size = min((16, 32, 64, 128), key=lambda n: timed(lambda: theirs(sentences[::4], n))[0])
-    slow, expected = timed(lambda: theirs(sentences, size))
-    fast, found = timed(lambda: encoder.encode(sentences).sentences)
+    # Whole runs of like lengths, so that each batch is padded as it would be among all the others.
+    probe = [s for n, s in enumerate(sorted(sentences, key=len)) if n // 128 % 4 == 2]
+    size = min((16, 32, 64, 128), key=lambda n: timed(lambda: theirs(probe, n))[0])
+    slow = fast = np.inf
+    for _ in range(2):  # in turns, since a shared machine's speed drifts
+        seconds, expected = timed(lambda: theirs(sentences, size))
+        ours, found = timed(lambda: encoder.encode(sentences).sentences)
+        slow, fast = min(slow, seconds), min(fast, ours)
     np.testing.assert_allclose(found, expected, atol=1e-4)
     work = f"encode STS-B test, {MODEL}, float32"
     yield faster(work, f"sentence-transformers, batches of {size}", slow, fast, 1.3)
@@ -41,8 +46,13 @@ def encoding() -> Iterator[Row]:
     lengths = np.array([len(ids) for ids in encoder.tokenise(list(set(sentences)))])
     linear = (m.weight.numel() for m in encoder.model.modules() if isinstance(m, torch.nn.Linear))
     flops = 2 * sum(linear) * lengths.sum() + 4 * encoder.depth * encoder.width * lengths @ lengths
-    a, b = (torch.randn(shape, device=encoder.device) for shape in ((2048, 768), (3072, 768)))
-    peak = 20 * 2 * 2048 * 768 * 3072 / timed(lambda: [a @ b.T for _ in range(20)][-1].cpu(), 2)[0]
+    shapes = ((2048, 768), (3072, 768), (2048, 3072))
+    a, b, out = (torch.randn(shape, device=encoder.device) for shape in shapes)
+
+    def multiply() -> float:
+        return [torch.mm(a, b.T, out=out) for _ in range(16)][-1][0, 0].item()
+
+    peak = 16 * 2 * a.numel() * len(b) / timed(multiply, 4)[0]
     share = flops / fast / peak
     rates = (
         f"matrix multiplication: {peak / 1e9:.0f} GFLOP/s",

@@ -84,7 +84,9 @@ def test_every_module_that_a_key_names_exists():
         path.read_text("utf-8") for path in PACKAGE.rglob("*.py")
     ))  # fmt: skip
     assert len(named) > 5
-    assert [n for n in " ".join(named).split() if not any(PACKAGE.glob(f"{n}.py"))] == []
+    assert [
+        n for n in " ".join(named).split() if n[0] != "{" and not any(PACKAGE.glob(f"{n}.py"))
+    ] == []
 
 
 def test_the_cache_can_be_seen_and_cleared(command, counted):

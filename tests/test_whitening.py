@@ -65,6 +65,9 @@ def test_chunks_partial_fits_and_weights_equal_one_fit_on_repeated_rows(monkeypa
     X, weights = cloud(n=3000), np.random.default_rng(0).integers(0, 4, 3000)
     expected = Whitening().fit(X.repeat(weights, axis=0)).matrix_
     monkeypatch.setattr(whitening, "CHUNK_VALUES", 1)
+    monkeypatch.setattr(whitening, "PART_ROWS", 2500)
+    with pytest.raises(ValueError, match="row 2777 "):
+        Whitening().fit(np.where(np.arange(3000)[:, None] == 2777, np.inf, X))
     np.testing.assert_allclose(Whitening().fit(X, sample_weight=weights).matrix_, expected)
     stepwise = Whitening()
     for rows in (slice(0, 1), slice(1, 700), slice(700, None)):

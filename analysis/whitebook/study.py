@@ -121,7 +121,7 @@ class Study:
         predictions: list[Predictions] = []
         judged, refitted, explained = [], [], self._distinct(self.explained)
         if not explained.keys() & models.keys():
-            raise InputError("explained must name at least one of the profile's models, or be null")
+            explained |= dict([next(iter(models.items()))])  # the fits need one that had RFD
         for model, name in models.items():
             search = profile.search(name, model.kind)
             corpus = replace(self.corpus, limit=search.corpus_pairs)

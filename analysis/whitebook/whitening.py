@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
+from threadpoolctl import ThreadpoolController
 
 from whitebook.common import Array, InputError
 
@@ -14,7 +16,7 @@ METHODS = ("zca", "pca", "cholesky", "zca-cor", "pca-cor")
 MAX_DIMENSIONS = 32_768
 # A direction with less than this share of the largest variance holds only float32 rounding.
 RANK_THRESHOLD = 1e-10
-CHUNK_VALUES = 1 << 20
+CHUNK_VALUES, PART_ROWS = 1 << 19, 1 << 16
 FEW_ROWS = 16  # for each dimension
 
 
@@ -32,10 +34,10 @@ def as_matrix(vectors: ArrayLike) -> Array:
     return X
 
 
-def chunks(X: Array, origin: Array | None = None) -> Iterator[tuple[slice, Array]]:
+def chunks(X: Array, origin: Array | None = None, first: int = 0) -> Iterator[tuple[slice, Array]]:
     """Yield finite float64 copies of a few rows, less ``origin``, so ``X`` may be a mapped file.
 
-    Each copy is overwritten by the next.
+    Each copy is overwritten by the next. Errors count rows from ``first``.
     """
     size = max(CHUNK_VALUES // X.shape[1], 2048)
     buffer, ones = np.empty((min(size, len(X)), X.shape[1])), np.ones(X.shape[1])
@@ -48,7 +50,7 @@ def chunks(X: Array, origin: Array | None = None) -> Iterator[tuple[slice, Array
         with np.errstate(invalid="ignore"):
             finite = np.isfinite(chunk @ ones)
         if not finite.all():
-            row = start + int(finite.argmin())
+            row = first + start + int(finite.argmin())
             raise InputError(f"row {row} (counting from 0) holds NaN or infinity")
         yield rows, chunk
 
@@ -70,6 +72,21 @@ class Moments:
         w = None if weights is None else np.asarray(weights, dtype=np.float64)
         if w is not None and (w.shape != (len(X),) or not np.isfinite(w).all() or w.min() < 0):
             raise InputError(f"sample_weight must be {len(X)} finite, non-negative numbers")
+        if len(X) <= PART_ROWS:
+            return cls._of_part(X, w, 0)
+
+        def part(first: int) -> Moments:
+            rows = slice(first, first + PART_ROWS)
+            return cls._of_part(X[rows], None if w is None else w[rows], first)
+
+        # BLAS shares one narrow product between cores badly, so each core takes parts of its own.
+        blas = ThreadpoolController().select(user_api="blas")
+        cores = max((library["num_threads"] for library in blas.info()), default=1)
+        with blas.limit(limits=1), ThreadPoolExecutor(cores) as pool:
+            return reduce(cls.__add__, pool.map(part, range(0, len(X), PART_ROWS)))
+
+    @classmethod
+    def _of_part(cls, X: Array, w: Array | None, first: int) -> "Moments":
         counted = np.arange(min(len(X), 1024)) if w is None else np.flatnonzero(w)[:1024]
         d, weight = X.shape[1], float(len(X) if w is None else w.sum())
         if not len(counted):
@@ -80,7 +97,7 @@ class Moments:
         near = np.nan_to_num(X[counted] - origin, posinf=0, neginf=0)
         origin += np.average(near, axis=0, weights=None if w is None else w[counted])
         total, scatter = np.zeros(d), np.zeros((d, d))
-        for rows, chunk in chunks(X, origin):
+        for rows, chunk in chunks(X, origin, first):
             total += (np.ones(len(chunk)) if w is None else w[rows]) @ chunk
             if w is not None:
                 chunk *= np.sqrt(w[rows, None])

@@ -4,6 +4,7 @@ stand_ins: {glove-840b: spacy-lg, glove-6b: spacy-lg, gnews: gnews-sample}
 explained: [glove-840b, gnews, distilbert]
 compared: [glove-840b]
 compared_rfd: []
+trained: null
 
 contextual:
   recipes: [equations]

@@ -1,5 +1,6 @@
 """Installed outside the checkout, the package builds the book."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,11 +11,11 @@ import pytest
 
 from whitebook.common import RESOURCES
 
-pytestmark = [pytest.mark.slow, pytest.mark.real]
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installed_package_builds_the_book(route, tmp_path):
+def test_an_installed_package_builds_the_book(route, tmp_path, tiny_settings):
     def run(*command):
         environment = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1"}
         return subprocess.check_output(command, cwd=tmp_path, text=True, env=environment).strip()
@@ -35,6 +36,7 @@ def test_an_installed_package_builds_the_book(route, tmp_path):
         str(packages)
     )
 
-    printed = run(python.with_name("whitebook"), "run", "--profile", "test")
+    (tmp_path / "test.yml").write_text(json.dumps(tiny_settings))
+    printed = run(python.with_name("whitebook"), "run", "--profile", "test.yml")
     assert printed == str(tmp_path / "_build" / "test" / "html" / "index.html")
     assert (tmp_path / "_build" / "test" / "html" / "manual" / "install.html").exists()

@@ -12,6 +12,7 @@ from whitebook import cache, results, sts, text
 from whitebook.catalogue import Data
 from whitebook.common import PACKAGE, Array, Arrays
 from whitebook.graph import Task, fingerprint, task
+from whitebook.tasks import MODULES
 from whitebook.trials import Variant
 from whitebook.vectors import Table
 
@@ -23,7 +24,7 @@ RANDOM, RANDOM_SEEDS, RANDOM_DIMENSIONS = "random word vectors", 3, 300
 
 # Tables are cheap, so any edit to the code behind them computes them again.
 _BEHIND = "experiments/* frequency isotropy methods ranks_kernel recipe results shaping tokens"
-_VERSION = f"{fingerprint(_BEHIND)} {cache.digest(PACKAGE / 'published.csv')}"
+_VERSION = fingerprint(f"{MODULES} {_BEHIND}") + cache.digest(PACKAGE / "published.csv")
 TABLES: dict[str, tuple[str, ...]] = {}  # the tables that each experiment gives
 
 

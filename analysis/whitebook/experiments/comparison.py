@@ -20,7 +20,7 @@ WORD_METHODS = ["vanilla", "wh", "whiten", "power", "abtt", "zipfian"]
 SIZE_METHODS, SIZE_DRAWS = ("whiten", "shrunk", "power"), 3
 
 
-@task(fingerprint(f"{MODULES} methods recipe shaping tokens"))
+@task(fingerprint(f"{MODULES} methods recipe shaping tokens trials rfd*"))
 def try_methods(scored: Task, tuning: Task, names: list[str], fit: str) -> Arrays:
     """Each method's cosines on one task, fitted on its own sentences or on the separate corpus."""
     tokens = open_tokens(scored)
