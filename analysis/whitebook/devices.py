@@ -29,3 +29,23 @@ def send(array: Array, to: torch.device) -> torch.Tensor:
 def out_of_memory(error: RuntimeError) -> bool:
     """Whether a smaller batch might succeed. MPS has no error class of its own."""
     return isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
+
+
+class _Linear(torch.nn.Linear):
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        if not torch.is_inference_mode_enabled() or torch.is_autocast_enabled("cpu"):
+            return super().forward(x)
+        return torch.ops.mkldnn._linear_pointwise(x, self.weight, self.bias, "none", [], "")
+
+
+def place(model: torch.nn.Module, on: torch.device) -> torch.nn.Module:
+    """Put a model on a device, with dropout off.
+
+    With AVX-512, inference goes through oneDNN, since torch's usual float32 product leaves those
+    instructions unused on AMD's processors.
+    """
+    wide = on.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    for layer in model.modules():
+        if wide and torch.backends.mkldnn.is_available() and type(layer) is torch.nn.Linear:
+            layer.__class__ = _Linear
+    return model.to(on).eval()

@@ -11,7 +11,7 @@ import transformers
 from safetensors import SafetensorError
 
 from whitebook.common import Array, InputError, progress
-from whitebook.devices import device, out_of_memory, send
+from whitebook.devices import device, out_of_memory, place, send
 
 BATCH_TOKENS = 2048
 ROW_TOKENS = 64
@@ -51,7 +51,7 @@ class Network:
             cause = str(error).strip().splitlines()[0]
             raise InputError(f"cannot load the model in {folder}: {cause}") from error
         model.config.use_cache = False
-        self.model = model.to(self.device).eval()  # dropout stays off in training too
+        self.model: Any = place(model, self.device)  # dropout stays off in training too
         self.packs = model.config.model_type in PACKABLE and not vars(model.config).get(
             "is_decoder"
         )
@@ -80,7 +80,9 @@ class Network:
         found = self.split(sentences, limit)["input_ids"]
         return [ids or [self.tokenizer.eos_token_id or 0] for ids in found]
 
-    def _run(self, sentences: Sequence[list[int]], **wanted: bool) -> tuple[Any, torch.Tensor]:
+    def _run(
+        self, sentences: Sequence[list[int]], bf16: bool = False, **wanted: bool
+    ) -> tuple[Any, torch.Tensor]:
         """The model's output on rows of sentences, and where in those rows each token is."""
         sizes = np.array([len(ids) for ids in sentences])
         mixed = self.packs and 2 * sizes.min() < sizes.max()  # as a training batch is
@@ -106,15 +108,15 @@ class Network:
         if self.packs:
             apart = owner[:, None, :, None] != owner[:, None, None, :]
             inputs = {"attention_mask": apart * -1e30, "position_ids": positions}
-        with torch.autocast(self.device.type, torch.bfloat16, self.bf16):
+        with torch.autocast(self.device.type, torch.bfloat16, self.bf16 or bf16):
             output = self.model(input_ids=ids, output_hidden_states=True, **inputs, **wanted)
         return output, send(places, self.device)
 
     def states(
-        self, sentences: Sequence[list[int]], layers: Sequence[int] = (1, -1)
+        self, sentences: Sequence[list[int]], layers: Sequence[int] = (1, -1), bf16: bool = False
     ) -> torch.Tensor:
         """Hidden states, (tokens, layers, d), for the sentences' tokens end to end."""
-        output, places = self._run(sentences)
+        output, places = self._run(sentences, bf16)
         return _pick([output.hidden_states[n] for n in layers], places)
 
     def everything(self, sentences: Sequence[list[int]]) -> list[torch.Tensor]:

@@ -37,6 +37,7 @@ class Search(BaseModel):
     controls: list[Literal["shuffled labels", "lambda 0"]] = []
     corpus_pairs: PairCount | None = None
     curves: bool = True
+    mixed_precision: bool = False
 
 
 class Profile(BaseModel):

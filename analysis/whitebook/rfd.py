@@ -31,6 +31,7 @@ class Setting:
     shuffled_labels: bool = False  # the control: labels that say nothing about frequency
     batch: int = 128
     popular_percent: float = 10.0  # the paper's t
+    precision: str = ""  # "bf16" trains a transformer in mixed precision
 
     @property
     def label(self) -> str:

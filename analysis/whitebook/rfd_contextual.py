@@ -45,6 +45,9 @@ class ContextualTrainer:
     def _tensor(self, array: Array) -> torch.Tensor:
         return send(np.array(array, np.float32), self.encoder.device)
 
+    def _states(self, sentences: list[list[int]]) -> torch.Tensor:
+        return self.encoder.states(sentences, bf16=self.setting.precision == "bf16").flatten(0, 1)
+
     def _backward(self, batch: Array) -> torch.Tensor:
         """Play the game on a batch, and leave its gradient in the network."""
         sentences = [self.sentences[i] for i in batch]
@@ -59,11 +62,11 @@ class ContextualTrainer:
         # The discriminator must see the whole batch. If that does not fit with its activations,
         # each part is run twice: once for the game, and once more for its share of the gradient.
         with torch.set_grad_enabled(len(parts) == 1):
-            states = [self.encoder.states(part).flatten(0, 1) for part in parts]
+            states = [self._states(part) for part in parts]
         gradient, loss = self.game.play(torch.cat(states).detach(), targets, *told)
         shares = gradient.split([len(vectors) for vectors in states])
         for part, vectors, share in zip(parts, states, shares, strict=True):
-            tracked = vectors if len(parts) == 1 else self.encoder.states(part).flatten(0, 1)
+            tracked = vectors if len(parts) == 1 else self._states(part)
             torch.autograd.backward(tracked, share)
         return loss
 

@@ -125,7 +125,7 @@ class Study:
         for model, name in models.items():
             search = profile.search(name, model.kind)
             corpus = replace(self.corpus, limit=search.corpus_pairs)
-            bench = rfd.Bench.of(model, corpus, dev.data)
+            bench = rfd.Bench.of(model, corpus, dev.data, search.mixed_precision)
             trials, runs = self._rfd(bench, search)
             cloud = tasks.sample_words(model, replace(self.corpus, limit=profile.cloud_pairs))
             on_dev, on_test = (self._predictions(model, split, runs) for split in (dev, test))
@@ -194,11 +194,10 @@ class Study:
     def _rfd(self, bench: rfd.Bench, search: Search) -> tuple[list[Task], list[Run]]:
         """Every trial of the search, and the runs at each recipe's chosen setting."""
         profile, epochs = self.profile, tuple(sorted(search.epochs))
+        shared = (profile.batch, profile.popular_percent, "bf16" * search.mixed_precision)
 
         def grid(recipe: str, lambdas: list[float]) -> list[Task]:
-            base = Setting(
-                recipe, 0, 0, profile.seed, False, profile.batch, profile.popular_percent
-            )
+            base = Setting(recipe, 0, 0, profile.seed, False, *shared)
             settings = (
                 replace(base, strength=s, rate=r) for s, r in product(lambdas, search.rates)
             )

@@ -37,8 +37,9 @@ class Bench:
     targets: Task | None  # a static model's are its own table
 
     @classmethod
-    def of(cls, model: Model, corpus: Data, dev: Data) -> "Bench":
-        targets = None if model.kind == "static" else freeze(model, corpus)
+    def of(cls, model: Model, corpus: Data, dev: Data, mixed_precision: bool = False) -> "Bench":
+        trained = replace(model, precision="bf16") if mixed_precision else model
+        targets = None if model.kind == "static" else freeze(trained, corpus)
         whole = replace(corpus, limit=None)
         return cls(model, corpus, dev, rank_words(model, whole), encode(model, dev), targets)
 

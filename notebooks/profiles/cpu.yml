@@ -1,10 +1,8 @@
 # The published edition: the whole static grid, and one epoch of each transformer at two rates.
 extends: paper
 stand_ins: {glove-840b: spacy-lg, glove-6b: spacy-lg, gnews: gnews-sample}
-explained: [glove-840b, gnews, distilbert]
-compared: [glove-840b]
+explained: [glove-840b, gnews, bert, distilbert, roberta]
 compared_rfd: []
-trained: null
 
 contextual:
   recipes: [equations]
@@ -14,6 +12,7 @@ contextual:
   seeds: 1
   controls: []
   curves: false
+  mixed_precision: true # turn it off on a processor without bfloat16 instructions
 per_model:
   bert: {curves: true} # the one transformer in the paper's Figure 6
   distilbert: {controls: [shuffled labels]}
