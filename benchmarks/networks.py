@@ -1,7 +1,7 @@
 """Encoding and RFD, against sentence-transformers and plain torch."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from timing import Row, faster, timed
 
 from whitebook.catalogue import find_data, find_model
 from whitebook.contextual import Contextual
+from whitebook.devices import place
 from whitebook.encoders import Static
 from whitebook.export import as_modules
 from whitebook.rfd import Setting, Trainer
@@ -49,10 +50,14 @@ def encoding() -> Iterator[Row]:
     shapes = ((2048, 768), (3072, 768), (2048, 3072))
     a, b, out = (torch.randn(shape, device=encoder.device) for shape in shapes)
 
-    def multiply() -> float:
-        return [torch.mm(a, b.T, out=out) for _ in range(16)][-1][0, 0].item()
+    layer = place(torch.nn.Linear(*b.T.shape), encoder.device)
 
-    peak = 16 * 2 * a.numel() * len(b) / timed(multiply, 4)[0]
+    @torch.inference_mode()
+    def seconds_of(product: Callable[[], torch.Tensor]) -> float:
+        return timed(lambda: [product()[0, 0].clone() for _ in range(16)][-1].item(), 4)[0] / 16
+
+    products = (lambda: torch.mm(a, b.T, out=out), lambda: layer(a))
+    peak = 2 * a.numel() * len(b) / min(map(seconds_of, products))
     share = flops / fast / peak
     rates = (
         f"matrix multiplication: {peak / 1e9:.0f} GFLOP/s",

@@ -111,6 +111,7 @@ say(
 # | discriminator's rate | The code's default and its README differ. | The code's default. |
 # | popular words | The first tenth of a table in the code, a round number in its README. | The profile's `popular_percent`. |
 # | static optimiser | Dense Adam. | The same updates, summed in closed form between a row's visits. A test holds the two together. |
+# | contextual arithmetic | float32. | Where the profile has `mixed_precision`, as `cpu` does, training multiplies in bfloat16. Scoring does not. |
 # | RFD corpus | "Sentences from the STS datasets". | The distinct sentences of the profile's `corpus`. |
 # | what dev chooses | Not stated for Fdeb-wh. | The best Fdeb; Fdeb-wh whitens that same model. |
 # | text | A tokenised test file. | That file where the profile names it. Otherwise NLTK's tokens of the lowercased text, which differ on some sentences. |

@@ -11,13 +11,9 @@
 # %% [markdown]
 # # What Whitening Removes
 #
-# Whitening is a few lines of linear algebra that give a set of vectors the same spread in every
-# direction. Applied to word embeddings it often makes their similarities agree better with people's,
-# with no training at all. Why?
-#
-# {cite:t}`sasaki2023` answered that from *static* embeddings, such as GloVe, whitening mostly removes
-# a bias of word frequency, and that from *contextual* ones, such as BERT, it removes something more.
-# This book runs their study again on real models, with controls and intervals.
+# Whitening gives a set of vectors the same spread in every direction, and often makes word embeddings
+# agree better with people. Why? {cite:t}`sasaki2023` compared it with *RFD*, a training method meant to
+# remove word frequency and nothing else. We ran their study again, with controls and intervals.
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, cpu, paper, or a YAML file
@@ -32,68 +28,55 @@ from whitebook.experiments import RANDOM
 from whitebook.plots import scores as plot
 from whitebook.plots import show
 from whitebook.prose import budget, crosstab, each, effects, lineup, plain, say
-from whitebook.summary import CLAIMS, largest_parts, mark
+from whitebook.summary import CLAIMS, largest_parts, sign
 
 study = open_study(profile, overrides, models, seed, results)
-
-# %% [markdown]
-# ## What we found
-#
-# A model's *score* is how well its cosines rank sentence pairs as people do, out of a hundred. The paper
-# compares whitening with *RFD*, a training method that is meant to remove frequency and nothing else.
 
 # %% tags=["prose"]
 gains = study["gains"].query("split == 'test' and leading")
 gains = gains[gains.model.isin(study["chosen"].model)]
 show(
     plot.gains(gains),
-    "How the test score changes with whitening, with RFD, and with whitening on top of RFD. Bars "
-    "here, and brackets below, are 95% intervals. The grey band is one point either side of zero.",
+    "Changes in the *score*: how well cosines rank sentence pairs as people do, out of a hundred. Bars and "
+    f"brackets are 95% intervals. {lineup(study['models'])} {budget(study['chosen'], recipes=False)}",
     alt="Three panels with a point and an interval for each model.",
 )
-say(
-    effects(gains.query("contrast == 'wh - vanilla'"), "**Whitening**"),
-    effects(gains.query("contrast == 'Fdeb - vanilla'"), "**RFD**"),
-)
-off = study["gains"].query("split == 'test' and contrast == 'lambda 0 - vanilla'")
-if len(off):
-    say(
-        "**A control that the paper lacks** runs the authors' static recipe with its frequency "
-        f"adversary switched off. That alone changes the score by {each(off)}; "
-        "[the RFD chapter](rfd.ipynb) looks into why."
-    )
-probed = study["chosen"].drop_duplicates("model")
-say(
-    "**Can frequency still be read after RFD?** A fresh classifier of frequent against rare words has "
-    f"an AUC of {each(probed, lambda row: f'{row.probe:.2f}')}, where one half would be chance. The "
-    "paper's argument needs RFD to have removed it."
-)
-
-# %% [markdown]
-# ## The paper's claims
-
-# %% tags=["prose"]
 verdicts = study["verdicts"].query("verdict != 'not run'")
 verdicts = verdicts[verdicts.claim.isin(CLAIMS)]
-crosstab(verdicts.assign(claim=verdicts.claim.map(CLAIMS)), ["claim"], "model", mark)
+claim = "the paper's claim"
+crosstab(verdicts.assign(**{claim: verdicts.claim.map(CLAIMS)}), [claim], "model", sign)
 say(
-    "A dash means that the claim is not about that model. A model that the paper did not study is held "
-    "to the claims about its kind, and its verdicts are its own. "
-    + (
-        "† marks a short training budget, which can bear a claim out but not refute it; whitening after "
-        "such a run may only be undoing its damage. "
-    )
+    "✓ reproduced, ✗ not reproduced, ? inconclusive, and a dash for not tested. "
+    + "† marks a short training budget, which can bear a claim out but cannot refute it. "
     * verdicts.short_budget.any().item()
-    + "[The verdicts](verdicts.ipynb) give the numbers and the rules behind each cell.",
-    f"This copy of the book ran the profile *{plain(study.run['profile']['name'])}*. "
-    f"{lineup(study['models'])} {budget(study['chosen'])} "
-    "Every result in the book, and every sentence that depends on one, was computed from that run.",
+    + "A stand-in's verdicts are its own. [The verdicts](verdicts.ipynb) give the numbers and the rules."
 )
 
 # %% [markdown]
-# ## Beyond the paper
+# ## Three ways in
+#
+# - **Learn whitening.** Start with [the shape of embeddings](anisotropy.ipynb), then see
+#   [five ways to whiten](variants.ipynb). Both need only first-year linear algebra.
+# - **Check the paper.** Follow its argument through [frequency debiasing](rfd.ipynb),
+#   [the similarity scores](sts.ipynb) and [rare words](frequency.ipynb) to
+#   [the verdicts](verdicts.ipynb).
+# - **Try your own model.** [Install the package](manual/install.md), and one command
+#   [tells you whether to whiten it](manual/models.md).
+#
+# ## Behind the claims
+#
+# The paper concludes that from *static* embeddings, such as GloVe, whitening mostly removes a bias of word
+# frequency, and that from *contextual* ones, such as BERT, it removes something more. A claim can reproduce
+# while that explanation fails, so we tested the explanation too.
 
 # %% tags=["prose"]
+probed = study["chosen"].drop_duplicates("model")
+off = study["gains"].query("split == 'test' and contrast == 'lambda 0 - vanilla'")
+say(
+    "[**Does RFD remove frequency?**](rfd.ipynb) Afterwards, a fresh classifier of frequent against rare "
+    f"words has an AUC of {each(probed, lambda row: f'{row.probe:.2f}')}, where one half would be chance. "
+    + effects(off, "With its frequency adversary switched off, the authors' static recipe")
+)
 fits = study["fits"].query("state == 'pretrained' and fit == 'scored sentences'")
 static = study["models"].query("kind == 'static'").model
 recipe = study["comparison"].query(
@@ -111,15 +94,6 @@ say(
         recipe.query("task == 'average - whiten'"),
         "In place of whitening, our best recipe that trains nothing",
     ),
+    f"This copy of the book ran the profile *{plain(study.run['profile']['name'])}*. Every result in it, and "
+    "every sentence that depends on one, was computed from that run.",
 )
-
-# %% [markdown]
-# ## Three ways in
-#
-# - **Learn whitening.** Start with [the shape of embeddings](anisotropy.ipynb), then see
-#   [five ways to whiten](variants.ipynb). Both need only first-year linear algebra.
-# - **Check the paper.** Follow its argument through [frequency debiasing](rfd.ipynb),
-#   [the similarity scores](sts.ipynb) and [rare words](frequency.ipynb) to
-#   [the verdicts](verdicts.ipynb).
-# - **Try your own model.** [Install the package](manual/install.md), and one command
-#   [tells you whether to whiten it](manual/models.md).

@@ -95,20 +95,26 @@ show(
     alt="For each model, the gain of every method when fitted on the task and on a corpus.",
 )
 
+
 # %%
+def both_fits(rows, index, columns, fold=""):
+    rows = rows.assign(fit=rows.fit.replace("task", "own"))
+    wide = rows.pivot_table("value", [*index, columns], "fit", sort=False).reset_index()
+    crosstab(wide, index, columns, lambda r: f"{number(r.own)} / {number(r.corpus)}", fold)
+
+
 averages = comparison.query("task == 'average'")
 whole = averages.query("pairs == 'all'")
-crosstab(
-    whole.sort_values(["aggregation", "fit"], ascending=[True, False], kind="stable").assign(
-        **{"fit, aggregation": lambda t: t.fit + ", " + t.aggregation}
-    ),
-    ["method", "fit, aggregation"],
-    "model",
-    lambda row: number(row.value),
-    fold="The whole table of average scores",
+say(
+    "The average scores by *all*. In each cell, the first is fitted on the task and the second on the corpus."
+)
+both_fits(whole.query("aggregation == 'all'"), ["method"], "model")
+both_fits(whole.query("aggregation == 'mean'"), ["method"], "model", "The same, aggregated by mean")
+both_fits(
+    usual[usual.task.isin(tasks)], ["model", "method"], "task", "Each task, aggregated by all"
 )
 missing = sorted(set(comparison.model) - set(comparison.query("method == 'rfd'").model))
-others = usual.query("task == 'average' and method not in ('recommended', 'dense')")
+others = usual.query("task == 'average' and method not in ('recommended', 'dense', 'spelling')")
 best = others.loc[others.groupby(["fit", "model"], sort=False).value.idxmax()]
 say(
     *(
@@ -129,13 +135,7 @@ say(
 
 # %%
 unseen = averages.query("pairs == 'not in dev'")
-crosstab(
-    unseen.assign(**{"fit, aggregation": unseen.fit + ", " + unseen.aggregation}),
-    ["method", "fit, aggregation"],
-    "model",
-    lambda row: number(row.value),
-    fold="Average scores without the dev pairs",
-)
+both_fits(unseen, ["aggregation", "method"], "model", "Average scores without the dev pairs")
 both = whole.merge(unseen, on=["model", "aggregation", "fit", "method"])
 say(f"No average moves by more than {(both.value_x - both.value_y).abs().max():.2f} points.")
 
@@ -228,6 +228,17 @@ path = tried[tried.kept != ""].sort_values("mean").drop(columns="steps")
 say(
     f"The search scored {len(tried)} recipes. These are the changes that it kept, with the tuning score after each:"
 )
+changes = {
+    "power": "whiten most of the way",
+    "weights": "weight tokens by attention",
+    "specials": "leave out special tokens",
+    "layers": "add the embedding layer",
+    "unit": "scale to unit length first",
+    "repeats": "count a repeated token once",
+    "spelling": "mix in spelling",
+    "grams": "spell by shorter runs",
+}
+path["kept"] = [changes.get(step.split()[0], step) for step in path.kept]
 table(path.rename(columns={"kept": "change"}))
 prompted = tried[tried["mean"].isna()]
 say(
@@ -252,6 +263,13 @@ parts = usual.query(
     "fit == 'task' and task == 'average' and method in ('whiten', 'spelling', 'dense', 'recommended')"
 )
 crosstab(parts, ["model"], "method", score)
+floor = parts.query("method == 'spelling'").value.iloc[0]
+mixed = parts[~parts.model.isin(trained)].query("method == 'recommended'")
+say(
+    f"Spelling alone, with no model, averages {number(floor)}. So what the model adds to the recipe is "
+    f"{each(mixed, lambda row: number(row.value - floor, signed=True))}. Read any score on these tasks "
+    "against that floor, and not against zero."
+)
 if len(tasks) > 1:
     say("Here is `recommended` on each task, fitted on the task and aggregated by *all*:")
     by_task = usual[usual.task.isin(tasks)].query("fit == 'task' and method == 'recommended'")

@@ -30,14 +30,13 @@ from whitebook.prose import (
     crosstab,
     each,
     effects,
-    estimate,
     listed,
     number,
     plain,
     say,
     table,
 )
-from whitebook.summary import hypothesis, largest_parts
+from whitebook.summary import hypothesis, largest_parts, settled
 
 study = open_study(profile, overrides, models, seed, results)
 
@@ -190,7 +189,7 @@ hypothesis(leads.query("hypothesis == 'fit'"), "")
 
 # %%
 again = leads.query("hypothesis in ('iii', 'iv')")
-crosstab(again, ["statement", "model"], "contrast", lambda row: f"{estimate(row)} {row.verdict}")
+crosstab(again, ["statement", "model"], "contrast", settled)
 for claim, rows in again.groupby("hypothesis", sort=False):
     outcomes = rows.groupby("contrast", sort=False).verdict.agg(
         lambda found: (
@@ -255,7 +254,7 @@ if len(layers):
     best = white.loc[white.groupby("model", sort=False).value.idxmax()]
     say(
         effects(
-            gain.query("layer == 0"), "In layer zero, which is all but a static model, whitening"
+            gain.query("layer == 0"), "In layer zero, which is nearly a static model, whitening"
         ),
         "Once whitened, the best layer and its score are "
         + each(best, lambda row: f"layer {row.layer} ({number(row.value)})")

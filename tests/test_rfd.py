@@ -94,6 +94,21 @@ def test_contextual_matches_padded_training(tiny, kind, recipe, monkeypatch):
     assert (found - expected).norm() < 1e-3 * (expected - before).norm()
 
 
+def test_mixed_precision_takes_nearly_the_same_steps_and_scores_in_float32(tiny):
+    corpus, setting = (
+        read_pairs(tiny / "train.tsv").first,
+        Setting("equations", 0.1, 1e-3, batch=40),
+    )
+    exact, mixed, reloaded = (Contextual(tiny / "tiny-bert") for _ in range(3))
+    before = exact.encode(corpus).sentences
+    train(exact, setting, 1, corpus)
+    train(mixed, replace(setting, precision="bf16"), 1, corpus)
+    reloaded.load(mixed.weights())
+    expected, found, again = (e.encode(corpus).sentences for e in (exact, mixed, reloaded))
+    assert 0 < np.linalg.norm(found - expected) < 0.25 * np.linalg.norm(expected - before)
+    np.testing.assert_array_equal(found, again)
+
+
 @pytest.mark.parametrize("kind", ["static", "contextual"])
 def test_restored_training_ends_where_unbroken_training_does(tiny, kind):
     def fresh():
@@ -123,10 +138,10 @@ def test_running_out_of_memory_gives_the_same_step_in_parts(tiny, monkeypatch, w
     def refuse(*_):
         raise torch.OutOfMemoryError
 
-    def cramped(sentences, *layers):
+    def cramped(sentences, *layers, **options):
         if len(sentences) > 12 and where == "forward":
             refuse()
-        found = states(sentences, *layers)
+        found = states(sentences, *layers, **options)
         if len(sentences) > 12 and found.requires_grad:
             found.register_hook(refuse)
         return found

@@ -12,6 +12,7 @@ from whitebook.experiments import MARGIN
 
 DASH = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
+INTERVAL = re.compile(rf"\[[+{MINUS}\d.]+, [+{MINUS}\d.]+\]")
 
 
 def plain(text: object) -> str:
@@ -101,6 +102,7 @@ def table(frame: pd.DataFrame, digits: int | Mapping[str, int] = 1, fold: str = 
         places = digits if isinstance(digits, int) else digits.get(name, 1)
         shown[name] = [number(value, places) for value in shown[name]]
     html = shown.to_html(index=False, border=0, justify="left", escape=True, na_rep=DASH)
+    html = INTERVAL.sub(r'<span class="interval">\g<0></span>', html)
     html = f'<div class="results tex2jax_ignore mathjax_ignore">{html}</div>'
     emit({
         "text/html": f"<details><summary>{fold}</summary>{html}</details>" if fold else html,
@@ -136,8 +138,8 @@ def lineup(models: pd.DataFrame) -> str:
     return f"The study ran on {listed(names)}.{absent}"
 
 
-def budget(chosen: pd.DataFrame) -> str:
-    """How much RFD training each model had."""
+def budget(chosen: pd.DataFrame, recipes: bool = True) -> str:
+    """How much RFD training each model had, and by which recipe."""
     groups: dict[str, list[str]] = {}
     for row in chosen.drop_duplicates("model").itertuples():
         epochs = f"{row.most_epochs} epoch{'s' * (row.most_epochs > 1)}"
@@ -147,6 +149,7 @@ def budget(chosen: pd.DataFrame) -> str:
             row.model
         )
     parts = (f"{words} for {listed(map(plain, names))}" for words, names in groups.items())
-    recipes = chosen.drop_duplicates("model").groupby("recipe", sort=False).model
-    used = (f"*{recipe}* for {listed(map(plain, names))}" for recipe, names in recipes)
-    return f"RFD training had {'; '.join(parts)}. Its [recipe](rfd.ipynb) was {'; '.join(used)}."
+    by_recipe = chosen.drop_duplicates("model").groupby("recipe", sort=False).model
+    used = "; ".join(f"*{name}* for {listed(map(plain, models))}" for name, models in by_recipe)
+    which = f" Its [recipe](rfd.ipynb) was {used}." * recipes
+    return f"RFD training had {'; '.join(parts)}.{which}"

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from whitebook.experiments import MARGIN
-from whitebook.prose import each, estimate, listed, number, plain, say, table
+from whitebook.prose import crosstab, each, estimate, listed, number, plain, say, table
 from whitebook.shaping import SHAPES
 
 # The tests on the opening page.
@@ -23,11 +23,17 @@ CLAIMS = {
 }
 SPARSE = ("tfidf", "spelling", "recommended")
 MARKS = {"reproduced": "✓", "not reproduced": "✗", "inconclusive": "?"}
+MARKS |= {"confirmed": "✓", "refuted": "✗"}
 
 
 def mark(row: Any) -> str:
     """A verdict, with a sign that the eye finds quickly, and a dagger for a short budget."""
     return f"{MARKS.get(row.verdict, '')} {row.verdict}{' †' * row.short_budget}".strip()
+
+
+def sign(row: Any) -> str:
+    """``mark`` without the word."""
+    return MARKS[row.verdict] + " †" * row.short_budget
 
 
 def claim(verdicts: pd.DataFrame, tests: dict[str, str], digits: int = 1) -> None:
@@ -59,19 +65,13 @@ def hypothesis(rows: pd.DataFrame, untested: str) -> None:
     if not len(rows):
         say(untested)
         return
-    cells = [
-        [r.statement, r.model, r.contrast, r.split, estimate(r), r.verdict]
-        for r in rows.itertuples()
-    ]
-    table(
-        pd.DataFrame(cells, columns=["statement", "model", "difference", "on", "ours", "verdict"])
-    )
-    sentences = []
-    for statement, about in rows.groupby("statement", sort=False):
-        outcomes = about.groupby("verdict", sort=False).model
-        parts = (f"**{verdict}** for {listed(map(plain, names))}" for verdict, names in outcomes)
-        sentences.append(f"- *{statement[0].upper()}{statement[1:]}*: {'; '.join(parts)}.")
-    say("\n".join(sentences))
+    shown = rows.assign(measured=rows.contrast + ", on " + rows.split)
+    crosstab(shown, ["statement", "measured"], "model", settled)
+
+
+def settled(row: Any) -> str:
+    """A verdict on a statement, and the estimate behind it."""
+    return f"{MARKS[row.verdict]}\N{NO-BREAK SPACE}{row.verdict} {estimate(row)}"
 
 
 def largest_parts(parts: pd.DataFrame) -> str:

@@ -34,7 +34,7 @@ def gains(table: pd.DataFrame) -> Figure:
     """The three differences that the paper's argument rests on, with paired intervals."""
     names = list(table.model.unique())
     titles = ["whitening", "RFD", "whitening after RFD"]
-    figure, axes = grid(3, 3, 0.9 + 0.32 * len(names), sharex=True, sharey=True)
+    figure, axes = grid(3, 3, 0.6 + 0.24 * len(names), sharex=True, sharey=True)
     for ax, title, (contrast, setting) in zip(axes, titles, CONTRASTS.items(), strict=True):
         rows = table[table.contrast == contrast]
         ax.axvspan(-1, 1, color="0.92")

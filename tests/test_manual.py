@@ -1,0 +1,100 @@
+"""The README's and the manual's examples, in order, with tiny models and pairs for the real ones.
+
+``whitebook run`` is planned, not computed, unless it draws from results. The `make` targets, and
+what needs a GPU or a cluster, are left to their own tests.
+"""
+
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from whitebook import methods, read_pairs
+from whitebook.common import RESOURCES
+
+PAGES = {p.stem: p for p in [RESOURCES / "README.md", *RESOURCES.glob("book/manual/*.md")]}
+TINY = {
+    "minilm": "my-model",
+    "distilbert-uncased": "my-model",
+    "spacy-lg": "vectors.txt",
+    "stsb-test": "pairs.csv",
+}
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", PAGES[page].read_text("utf-8"), re.DOTALL)
+
+
+def commands(page):
+    lines = (line for block in examples(page, "sh") for line in block.splitlines())
+    found = [shlex.split(line, comments=True) for line in lines if "--scheduler" not in line]
+    return [words for words in found if words[0] in ("whitebook", "papermill")]
+
+
+@pytest.fixture
+def folder(tiny, tiny_settings, tmp_path, monkeypatch):
+    """A working directory with every file that the examples name."""
+    monkeypatch.chdir(tmp_path)
+    for name in ("book", "notebooks"):
+        Path(name).symlink_to(RESOURCES / name)
+    shutil.copytree(tiny / "tiny-bert", "my-model")
+    shutil.copy(tiny / "vectors.txt", ".")
+    pairs = read_pairs(tiny / "test.tsv")
+    columns = {"sentence1": pairs.first, "sentence2": pairs.second, "score": pairs.scores}
+    pd.DataFrame(columns).to_csv("pairs.csv", index=False)
+    Path("sentences.txt").write_text("\n".join(read_pairs(tiny / "train.tsv").sentences))
+    np.save("embeddings.npy", np.random.default_rng(0).normal(size=(100, 16)))
+    Path("tiny.yml").write_text(json.dumps(tiny_settings | {"models": ["vectors.txt"]}))
+
+
+@pytest.mark.parametrize("page", sorted(page for page in PAGES if commands(page)))
+def test_a_page_runs(page, folder, command):
+    for words in commands(page):
+        program, *arguments = (TINY.get(word, word) for word in words)
+        if program == "papermill":
+            arguments += [] if "results" in words else ["-p", "profile", "tiny.yml"]
+            subprocess.run([Path(sys.executable).with_name(program), *arguments], check=True)
+            continue
+        if arguments[0] == "run":
+            arguments += ["--only", "index"] if "--from-results" in words else ["--dry-run"]
+        if arguments[0] == "report" and "--pairs" not in words:
+            arguments += ["--pairs", "pairs.csv"]
+        code, _, err = command(*arguments)
+        assert code == 0, (words, err)
+    if page == "shipping":
+        exec(examples(page, "python")[0], found := {})
+        assert found["vectors"].shape == (1, 16)
+
+
+def test_the_api_examples(folder):
+    for page in ("README", "api"):
+        exec(examples(page, "python")[0], found := {})
+    np.testing.assert_allclose(np.cov(found["Z"].T), np.eye(4), atol=1e-9)
+
+
+def test_the_example_profile(folder, command):
+    Path("mine.yml").write_text(examples("profiles", "yaml")[0])
+    assert "try_setting roberta" in command("run", "--profile", "mine.yml", "--dry-run")[1]
+
+
+def test_the_example_method(folder, command, monkeypatch):
+    exec(examples("editing", "python")[0], found := dict(vars(methods)))
+    monkeypatch.setitem(methods.METHODS, "cube-root", found["cube_root"])
+    _, out, _ = command("sts", "vectors.txt", "pairs.csv", "--methods", "cube-root", "--json")
+    assert json.loads(out)["spearman"]["cube-root"] > 50
+
+
+@pytest.mark.real
+def test_the_saved_predictions_give_the_published_score(monkeypatch, capsys):
+    monkeypatch.chdir(RESOURCES)
+    exec(examples("results", "python")[0], {})
+    scores = pd.read_csv("book/results/scores.csv").query("model == 'roberta' and split == 'dev'")
+    expected = scores.query("setting == 'wh'").value.item()
+    assert float(capsys.readouterr().out) == pytest.approx(expected, abs=0.01)
