@@ -126,7 +126,7 @@ def test_a_run_builds_the_book_and_a_failed_one_leaves_it_whole(
     monkeypatch.setattr(notebooks, "FOLDER", broken)
     code, _, err = command("run", "--from-results", out, "--out", out)
     assert code == 1
-    assert "chapter index failed in code cell 7 with ZeroDivisionError" in err
+    assert "chapter index failed in code cell 6 with ZeroDivisionError" in err
     assert "ratio = 1 / 0" in err
     assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
 

@@ -95,10 +95,9 @@ def test_contextual_matches_padded_training(tiny, kind, recipe, monkeypatch):
 
 
 def test_mixed_precision_takes_nearly_the_same_steps_and_scores_in_float32(tiny):
-    corpus, setting = (
-        read_pairs(tiny / "train.tsv").first,
-        Setting("equations", 0.1, 1e-3, batch=40),
-    )
+    corpus = read_pairs(tiny / "train.tsv").first
+    # At 16 dimensions, rounding would swamp the gradient of a weaker adversary.
+    setting = Setting("equations", 10, 1e-3, batch=40)
     exact, mixed, reloaded = (Contextual(tiny / "tiny-bert") for _ in range(3))
     before = exact.encode(corpus).sentences
     train(exact, setting, 1, corpus)

@@ -72,11 +72,16 @@ def _save(path: Path, array: Array) -> int:
     return value
 
 
+def _sweep(key: str) -> None:
+    """Remove what a killed run had half written under this key."""
+    for leftover in root().glob(f"tasks/.{key}.partial-*"):
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
 def store(key: str, arrays: Arrays, **notes: Any) -> None:
     """Write an entry, replacing any that has this key."""
     folder = root() / "tasks" / key
-    for leftover in folder.parent.glob(f".{key}.partial-*"):  # from a killed run
-        shutil.rmtree(leftover, ignore_errors=True)
+    _sweep(key)
     with replacing(folder) as fresh:
         fresh.mkdir()
         files = {}
@@ -119,6 +124,7 @@ def load(key: str) -> Arrays | None:
 
 def discard(key: str) -> None:
     """Remove an entry if it is there."""
+    _sweep(key)
     shutil.rmtree(root() / "tasks" / key, ignore_errors=True)
 
 
