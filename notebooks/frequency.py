@@ -34,13 +34,10 @@ curves, trends, composition = study["curves"], study["trends"], study["compositi
 schemes = list(trends.scheme.unique())
 fair = "within subsets" if "within subsets" in schemes else "pooled"
 vanilla = trends.query("measure == 'vanilla'")
+pooled, apart = (vanilla[vanilla.scheme == name] for name in ("pooled", "within subsets"))
 say(
-    effects(
-        vanilla[vanilla.scheme == fair],
-        "Going from the commonest words to the rarest"
-        + (", among pairs from the same source," if fair != "pooled" else ""),
-        "the vanilla score",
-    ),
+    effects(pooled, "Going from the commonest words to the rarest", "the vanilla score"),
+    effects(apart, "Among pairs from the same source of text, that", "the vanilla score"),
     budget(study["chosen"][study["chosen"].model.isin(curves.model)]),
 )
 
@@ -149,14 +146,13 @@ shown = trends[trends.measure.isin(["vanilla", "wh - vanilla", "Fdeb - vanilla"]
 crosstab(shown, ["model", "scheme"], "measure")
 within = trends[trends.scheme == fair]
 say(
-    effects(vanilla.query("scheme == 'pooled'"), "In pooled bins, rarity", "the vanilla score")
-    if fair != "pooled"
-    else "No subset is large enough to be binned on its own.",
+    "No subset is large enough to be binned on its own." * (fair == "pooled"),
     *(
         effects(
             within[within.measure == f"{name} - vanilla"],
             f"Binned {fair}, rarity",
             f"the gain from {words}",
+            figures=False,
         )
         for name, words in (("wh", "whitening"), ("Fdeb", "RFD"))
     ),

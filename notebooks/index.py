@@ -28,7 +28,7 @@ from whitebook.experiments import RANDOM
 from whitebook.plots import scores as plot
 from whitebook.plots import show
 from whitebook.prose import budget, crosstab, each, effects, lineup, plain, say
-from whitebook.summary import CLAIMS, largest_parts, sign
+from whitebook.summary import CLAIMS, first_component, largest_parts, sign
 
 study = open_study(profile, overrides, models, seed, results)
 
@@ -38,7 +38,7 @@ gains = gains[gains.model.isin(study["chosen"].model)]
 show(
     plot.gains(gains),
     "Changes in the *score*: how well cosines rank sentence pairs as people do, out of a hundred. Bars and "
-    f"brackets are 95% intervals. {lineup(study['models'])} {budget(study['chosen'], recipes=False)}",
+    f"brackets are 95% intervals, and the band is one point either side of zero. {lineup(study['models'])} {budget(study['chosen'], recipes=False)}",
     alt="Three panels with a point and an interval for each model.",
 )
 verdicts = study["verdicts"].query("verdict != 'not run'")
@@ -78,16 +78,23 @@ say(
     + effects(off, "With its frequency adversary switched off, the authors' static recipe")
 )
 fits = study["fits"].query("state == 'pretrained' and fit == 'scored sentences'")
+after = study["fits"].query("state == 'Fdeb' and fit == 'scored sentences'")
 static = study["models"].query("kind == 'static'").model
 recipe = study["comparison"].query(
     "pairs == 'all' and aggregation == 'all' and fit == 'task' and method == 'recommended'"
 )
 say(
     f"[**What does whitening remove?**](removes.ipynb) {largest_parts(study['parts'])}",
+    first_component(study["directions"]),
     "**Are static models really different?** The authors fit their whitening on the vocabulary, but a "
     "transformer's on the sentences being scored. "
     + effects(
         fits[fits.model.isin(static) | (fits.model == RANDOM)], "Fitted the second way, whitening"
+    )
+    + " "
+    + effects(
+        after[after.model.isin(static)],
+        "After RFD, where the paper expects nothing, that whitening",
     ),
     "[**Is there something better?**](instead.ipynb) "
     + effects(

@@ -36,7 +36,7 @@ from whitebook.prose import (
     say,
     table,
 )
-from whitebook.summary import hypothesis, largest_parts, settled
+from whitebook.summary import first_component, hypothesis, largest_parts, settled
 
 study = open_study(profile, overrides, models, seed, results)
 
@@ -45,7 +45,7 @@ parts, erasure, fits, leads = study["parts"], study["erasure"], study["fits"], s
 static = study["models"].query("kind == 'static'").model
 say(
     largest_parts(parts),
-    f"This chapter takes apart {listed(map(plain, parts.model.unique()))}.",
+    first_component(study["directions"]),
     effects(
         fits.query("state == 'pretrained' and fit == 'scored sentences'"),
         "Fitted on the sentences being scored, the same way for every model, whitening",
@@ -118,16 +118,10 @@ show(
     "concepts are correlated, so their rows do not add up.",
     alt="For each model, a grid of concepts against components, darker where more is explained.",
 )
-single = directions.query("concept != 'all four' and component == 1")
-first = single.loc[single.groupby("model", sort=False).explained.idxmax()]
-say(
-    "The best single account of the first component is "
-    + each(first, lambda row: f"{row.concept} ({row.explained:.0%})")
-    + "."
-)
 
 # %% [markdown]
-# Being there is not doing harm. So we *erase* each concept with LEACE {cite:p}`belrose2023`, the smallest
+# Genre takes several columns, and stands for topic and style at once, so it has more room to explain than one
+# number has. And being there is not doing harm. So we *erase* each concept with LEACE {cite:p}`belrose2023`, the smallest
 # change after which no linear reader can find it, and see what the score gains. Removing any large direction
 # might help, so the control erases random directions, as many and holding as much variance.
 
@@ -147,14 +141,19 @@ crosstab(left.assign(concept=left.concept.replace("", "nothing")), ["model"], "c
 joint = left.query("concept == 'all four'")
 before = left.query("concept == '' and low > 0").set_index("model").value
 clear = joint[joint.model.isin(before.index)]
-beyond = erasure.query("measure == 'erased - control' and concept == 'frequency'")
+beyond = erasure.query("measure == 'erased - control' and concept in ('frequency', 'genre')")
 say(
     "With all four erased, what remains of that gain is "
     + each(clear, lambda row: f"{number(row.value)} of {number(before[row.model])} points")
     + "."
     if len(clear)
     else "",
-    effects(beyond, "Against its control, erasing frequency"),
+    *(
+        effects(rows, f"Against its control, erasing {concept}", figures=False)
+        for concept, rows in beyond.groupby("concept")
+    ),
+    "Where a concept does no better than its control, what helps is shrinking large directions, whatever "
+    "they hold.",
 )
 
 # %% [markdown]
@@ -193,7 +192,9 @@ crosstab(again, ["statement", "model"], "contrast", settled)
 for claim, rows in again.groupby("hypothesis", sort=False):
     outcomes = rows.groupby("contrast", sort=False).verdict.agg(
         lambda found: (
-            "fails for at least one model"
+            "fails for every model"
+            if set(found) == {"refuted"}
+            else "fails for some models"
             if "refuted" in set(found)
             else "holds for every model"
             if set(found) == {"confirmed"}
@@ -203,7 +204,10 @@ for claim, rows in again.groupby("hypothesis", sort=False):
     groups = outcomes.groupby(outcomes, sort=False)
     clauses = (f"{words} when fitted on {listed(found.index)}" for words, found in groups)
     say(f"**Claim ({claim})** {'. It '.join(clauses)}.")
-say(budget(study["chosen"][study["chosen"].model.isin(again.model)]))
+say(
+    "These verdicts are about the models as they were trained here.",
+    budget(study["chosen"][study["chosen"].model.isin(again.model)], recipes=False),
+)
 
 # %% [markdown]
 # ## Does frequency matter to transformers after all?

@@ -210,7 +210,9 @@ crosstab(controls[controls.recipe != ""], ["model", "recipe"], "contrast")
 shuffled = gains.query("leading and contrast == 'Fdeb - shuffled labels'")
 say(
     effects(
-        shuffled, "Under each model's first recipe, using true labels in place of shuffled ones"
+        shuffled,
+        "Under each model's first recipe, using true labels in place of shuffled ones",
+        figures=False,
     )
     or "This profile has no shuffled-label control under a model's first recipe."
 )
@@ -241,10 +243,9 @@ if len(lengths):
     )
 
 # %% [markdown]
-# We can test this explanation in parts. Is there a gain with no adversary? Does the adversary add to
-# it, at the chosen setting, and when the run without it may choose a setting of its own? Does the gain go when the copying is allowed to finish, at the largest rate and the last epoch? And
-# if the pretrained vectors keep their directions and take only the *lengths* of the best run with no
-# adversary, do they gain as much? The parts that compare trials are scored on dev, which flatters the best
+# We test this explanation in parts. *Converged* is the run with no adversary at the largest rate and the last
+# epoch, when its copying is finished. *Lengths only* keeps the pretrained directions, and takes its lengths
+# from the best run with no adversary. The parts that compare trials are scored on dev, which flatters the best
 # of them a little. *Confirmed* and *refuted* follow the rules for *reproduced* and *not reproduced* in
 # [the verdicts](verdicts.ipynb).
 
@@ -257,7 +258,11 @@ tested = study["hypotheses"].query("hypothesis == 'adversary'")
 left = tested.query("contrast == 'lambda 0 - lengths only' and verdict == 'refuted'").model
 if len(tested):
     say(
-        effects(tested.query("contrast == 'Fdeb - lambda 0'"), "Switching the adversary on"),
+        effects(
+            tested.query("contrast == 'Fdeb - lambda 0'"),
+            "Switching the adversary on",
+            figures=False,
+        ),
         f"For {listed(map(plain, left))}, lengths are not the whole story. The rest of the gain lies in the "
         "*directions* of the unfinished vectors; we have not isolated why those help."
         if len(left)
@@ -296,3 +301,9 @@ hypothesis(
     "This profile does not train a transformer at both the paper's rate and a smaller one, so that is "
     "not tested here.",
 )
+if len(networks):
+    say(
+        f"Of these {len(networks)} runs, {(networks.gain_low > 0).sum()} clearly beat the pretrained model, "
+        f"and none takes the probe's AUC below {networks.probe.min():.2f}. Differences between rates rest "
+        "on one training seed, which their intervals do not reflect."
+    )

@@ -30,7 +30,6 @@ from whitebook.prose import (
     each,
     effects,
     estimate,
-    lineup,
     plain,
     say,
     score,
@@ -45,7 +44,7 @@ scores, gains = (t[t.model.isin(studied)] for t in (study["scores"], study["gain
 on_test = gains.query("split == 'test' and leading")
 say(
     effects(on_test.query("contrast == 'Fdeb-wh - Fdeb'"), "On test, whitening after RFD"),
-    f"{lineup(study['models'])} {budget(study['chosen'])}",
+    budget(study["chosen"]),
 )
 
 # %% [markdown]
@@ -125,8 +124,9 @@ say(
 contrasts = gains[gains.contrast.isin(plot.CONTRASTS)]
 crosstab(contrasts.query("split == 'test' and leading"), ["model"], "contrast")
 say(
-    effects(on_test.query("contrast == 'wh - vanilla'"), "Whitening"),
-    effects(on_test.query("contrast == 'Fdeb - vanilla'"), "RFD"),
+    effects(on_test.query("contrast == 'wh - vanilla'"), "Whitening", figures=False)
+    + " "
+    + effects(on_test.query("contrast == 'Fdeb - vanilla'"), "RFD", figures=False),
     "If you will whiten anyway, is RFD worth running first? "
     + effects(on_test.query("contrast == 'Fdeb-wh - wh'"), "Doing so", "the whitened score"),
 )
@@ -156,7 +156,7 @@ crosstab(recipes, ["model", "recipe", "Fdeb over seeds"], "contrast")
 others = recipes.query("not leading and contrast == 'Fdeb-wh - Fdeb'")
 say(
     *(
-        effects(rows, f"Under the *{recipe}* recipe instead, whitening after RFD")
+        effects(rows, f"Under the *{recipe}* recipe instead, whitening after RFD", figures=False)
         for recipe, rows in others.groupby("recipe")
     ),
     "The contrast between static and contextual models is only fair within one recipe.",
@@ -192,7 +192,9 @@ if "preparation" in study:
     change = [estimate(row) for row in prepared.itertuples()]
     table(prepared[["model", "setting", "original", "prepared"]].assign(change=change))
     say(
-        effects(prepared.query("setting == 'vanilla'"), "Preparing the text", "the vanilla score"),
+        effects(
+            prepared.query("setting == 'vanilla'"), "Preparing the text", "the vanilla score", False
+        ),
         "So a score means little unless its text preparation is stated with it.",
     )
 else:

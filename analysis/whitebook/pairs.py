@@ -319,8 +319,8 @@ def _pairs(rows: list[Row], columns: Columns | None, subset: str) -> Pairs:
             continue
         if (score := _number(cell)) is None:
             raise ValueError(f"line {line}: the score {cell[:40]!r} is not a number")
-        first.append(cells[a])
-        second.append(cells[b])
+        first.append(cells[a].strip())  # to RoBERTa's tokenizer, a stray space is a token
+        second.append(cells[b].strip())
         scores.append(score)
         subsets.append(f"{cells[1]} {cells[2][:4]}" if stsb and cells[1] != "PAD" else subset)
     if first and not (any(first) and any(second)):

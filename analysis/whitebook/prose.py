@@ -47,6 +47,8 @@ def estimate(row: Any, digits: int = 1, signed: bool = True, column: str = "") -
     """A value and its interval, from a row's value, low and high, or ``column`` and its bounds."""
     names = (column, f"{column}_low", f"{column}_high") if column else ("value", "low", "high")
     value, low, high = (number(getattr(row, name), digits, signed) for name in names)
+    if signed and getattr(row, names[1]) < -1e-6:  # which side of zero it is on decides a verdict
+        low = low.replace("+", MINUS)
     return DASH if value == DASH else f"{value} [{low}, {high}]"
 
 
@@ -68,20 +70,21 @@ def effect(row: Any) -> str:
     return "up" if row.low > 0 else "down" if row.high < 0 else "unclear"
 
 
-def effects(rows: pd.DataFrame, subject: str, what: str = "the score") -> str:
+def effects(rows: pd.DataFrame, subject: str, what: str = "the score", figures: bool = True) -> str:
     """Sentences that group the models by what ``subject`` does to ``what``."""
     found = [effect(row) for row in rows.itertuples()]
     wording = {
-        "up": f"raises {what}:",
-        "down": f"lowers {what}:",
-        "none": f"leaves {what} within a point of where it was:",
-        "unclear": f"has no clear effect on {what}:",
+        "up": f"raises {what}",
+        "down": f"lowers {what}",
+        "none": f"leaves {what} within a point of where it was",
+        "unclear": f"has no clear effect on {what}",
     }
     sentences: list[str] = []
     for kind, words in wording.items():
         if kind in found:
             group = rows[[shown == kind for shown in found]]
-            sentences.append(f"{'It' if sentences else subject} {words} {each(group)}.")
+            whom = f": {each(group)}" if figures else f" for {listed(map(plain, group.model))}"
+            sentences.append(f"{'It' if sentences else subject} {words}{whom}.")
     return " ".join(sentences)
 
 

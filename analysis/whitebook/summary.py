@@ -16,8 +16,7 @@ CLAIMS = {
     "iv": "(iv) contextual: whitening adds to RFD",
     "v": "(v) rare words hurt GloVe, not BERT",
     "v-within": "(v) the same, within each source of text",
-    "vi-wh": "(vi) whitening helps GloVe most on rare words, not BERT",
-    "vi-wh-within": "(vi) the same, within each source of text",
+    "vi-wh": "(vi) whitening mends rare words in GloVe, not BERT",
     "vi-Fdeb": "(vi) so does RFD",
     "vii-cosine": "(vii) whitening cuts frequency's share of the cosine",
 }
@@ -92,6 +91,20 @@ def largest_parts(parts: pd.DataFrame) -> str:
         f"The largest share of whitening's gain comes from {'. Elsewhere it is '.join(clauses)}. "
         "The share of outlier dimensions, which were the paper's guess, is "
         f"{each(shares[shares.part == 'outliers'], lambda row: number(row.value))}."
+    )
+
+
+def first_component(directions: pd.DataFrame) -> str:
+    """Which one concept best explains the strongest direction of the sentence vectors."""
+    single = directions.query("concept != 'all four' and component == 1")
+    best = single.loc[single.groupby("model", sort=False).explained.idxmax()]
+    clauses = (
+        f"**{concept}**, which explains " + each(rows, lambda row: f"{row.explained:.0%}")
+        for concept, rows in best.groupby("concept", sort=False)
+    )
+    return (
+        "Of a sentence's frequency, length, punctuation and genre, the best account of the "
+        f"strongest direction is {'. Elsewhere it is '.join(clauses)}."
     )
 
 

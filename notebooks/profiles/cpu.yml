@@ -1,8 +1,8 @@
 # The published edition: the whole static grid, and one epoch of each transformer at two rates.
 extends: paper
 stand_ins: {glove-840b: spacy-lg, glove-6b: spacy-lg, gnews: gnews-sample}
-explained: [glove-840b, gnews, bert, distilbert, roberta]
-compared_rfd: []
+explained: [glove-840b, gnews, bert, distilbert, roberta, bert-uncased]
+compared_rfd: [distilbert-uncased]
 
 contextual:
   recipes: [equations]
