@@ -33,7 +33,6 @@ from whitebook.prose import (
     crosstab,
     each,
     estimate,
-    lineup,
     listed,
     number,
     plain,
@@ -57,7 +56,6 @@ say(
     "Evenly spread vectors vary equally in all directions. In real ones, the strongest direction beats "
     f"the average by a factor of {each(summary, lambda row: number(row.top))}. If you draw two words at random, how common they "
     f"are explains a part of their cosine: {each(share, lambda row: f'{row.value:.1f}%')}.",
-    lineup(study["models"]),
 )
 
 # %% [markdown]

@@ -74,7 +74,15 @@ show(
 ends = curves[curves.pairs.isin([curves.pairs.min(), curves.pairs.max()])].sort_values(
     "pairs", kind="stable"
 )
-crosstab(ends, ["model", "pairs"], "setting", score)
+crosstab(ends, ["model", "pairs"], "setting", score, fold="The two ends of each curve")
+line = curves.query("setting == 'vanilla'")
+by_model = line.groupby("model", sort=False)
+peaks, whole = (line.loc[place] for place in (by_model.value.idxmax(), by_model.pairs.idxmax()))
+say(
+    "From its highest point to the whole data set, the vanilla curve falls by "
+    + each(peaks.assign(fall=peaks.value - whole.value.to_numpy()), lambda row: f"{row.fall:.1f}")
+    + "."
+)
 
 # %% [markdown]
 # Small subsets give noisy scores, so a curve would wander even if rarity meant nothing. As a control, we

@@ -12,8 +12,8 @@
 # # What Whitening Removes
 #
 # Whitening gives a set of vectors the same spread in every direction, and often makes word embeddings
-# agree better with people. Why? {cite:t}`sasaki2023` compared it with *RFD*, a training method meant to
-# remove word frequency and nothing else. We ran their study again, with controls and intervals.
+# agree better with people. Why? {cite:t}`sasaki2023` compared it with *reconstruction-based frequency
+# debiasing* (RFD), a training method meant to remove word frequency and nothing else. We ran their study again, with controls and intervals.
 
 # %% tags=["parameters"]
 profile = "quick"  # quick, cpu, paper, or a YAML file
@@ -27,7 +27,7 @@ from whitebook.chapter import open_study
 from whitebook.experiments import RANDOM
 from whitebook.plots import scores as plot
 from whitebook.plots import show
-from whitebook.prose import budget, crosstab, each, effects, lineup, plain, say
+from whitebook.prose import budget, crosstab, effects, lineup, plain, say, span
 from whitebook.summary import CLAIMS, first_component, largest_parts, sign
 
 study = open_study(profile, overrides, models, seed, results)
@@ -38,7 +38,7 @@ gains = gains[gains.model.isin(study["chosen"].model)]
 show(
     plot.gains(gains),
     "Changes in the *score*: how well cosines rank sentence pairs as people do, out of a hundred. Bars and "
-    f"brackets are 95% intervals, and the band is one point either side of zero. {lineup(study['models'])} {budget(study['chosen'], recipes=False)}",
+    f"brackets are 95% intervals, and the band is one point either side of zero. {lineup(study['models'])} {budget(study['chosen'])}",
     alt="Three panels with a point and an interval for each model.",
 )
 verdicts = study["verdicts"].query("verdict != 'not run'")
@@ -49,7 +49,11 @@ say(
     "✓ reproduced, ✗ not reproduced, ? inconclusive, and a dash for not tested. "
     + "† marks a short training budget, which can bear a claim out but cannot refute it. "
     * verdicts.short_budget.any().item()
-    + "A stand-in's verdicts are its own. [The verdicts](verdicts.ipynb) give the numbers and the rules."
+    + "A stand-in's verdicts are its own. [The verdicts](verdicts.ipynb) give the numbers and the rules. "
+    + effects(
+        study["gains"].query("split == 'test' and not leading and contrast == 'Fdeb-wh - Fdeb'"),
+        "The two ways to train RFD need not agree: trained the other way, whitening after it",
+    )
 )
 
 # %% [markdown]
@@ -70,12 +74,21 @@ say(
 # while that explanation fails, so we tested the explanation too.
 
 # %% tags=["prose"]
-probed = study["chosen"].drop_duplicates("model")
-off = study["gains"].query("split == 'test' and contrast == 'lambda 0 - vanilla'")
+probed = study["chosen"].query("control == ''")
+off, on = (
+    study["gains"].query(f"split == 'test' and contrast == '{name}'")
+    for name in ("lambda 0 - vanilla", "Fdeb - lambda 0")
+)
 say(
-    "[**Does RFD remove frequency?**](rfd.ipynb) Afterwards, a fresh classifier of frequent against rare "
-    f"words has an AUC of {each(probed, lambda row: f'{row.probe:.2f}')}, where one half would be chance. "
-    + effects(off, "With its frequency adversary switched off, the authors' static recipe")
+    "[**Does RFD remove frequency?**](rfd.ipynb) We train a classifier to tell frequent words from rare. Its "
+    f"AUC, which is one half for guessing and one for perfect, is {span(probed.probe_before, 2)} before RFD and "
+    f"{span(probed.probe, 2)} after.",
+    "**Is frequency why RFD helps?** One part of RFD, the *adversary*, knows about frequency. "
+    + effects(off, "With that part off, the authors' static training")
+    + " "
+    + effects(on, "Switching it on then")
+    if len(off)
+    else "",
 )
 fits = study["fits"].query("state == 'pretrained' and fit == 'scored sentences'")
 after = study["fits"].query("state == 'Fdeb' and fit == 'scored sentences'")
@@ -99,7 +112,7 @@ say(
     "[**Is there something better?**](instead.ipynb) "
     + effects(
         recipe.query("task == 'average - whiten'"),
-        "In place of whitening, our best recipe that trains nothing",
+        "In place of whitening, our best method that trains nothing",
     ),
     f"This copy of the book ran the profile *{plain(study.run['profile']['name'])}*. Every result in it, and "
     "every sentence that depends on one, was computed from that run.",

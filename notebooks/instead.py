@@ -57,15 +57,19 @@ tasks = [data["name"] for role, data in run["data"].items() if role.startswith("
 usual = comparison.query("pairs == 'all' and aggregation == 'all'")
 ours = usual.query("method == 'recommended' and fit == 'task' and task == 'average - whiten'")
 say(
-    effects(ours, "In place of whitening, the recipe at the end of this chapter"),
+    effects(ours, "In place of whitening, our method `recommended`"),
     f"The chapter compares {listed(map(plain, comparison.model.unique()))} on {listed(map(plain, tasks))}.",
 )
 
 # %% [markdown]
 # ## The methods
 #
-# Each name below also works in `whitebook sts --methods`. No setting was chosen on a test set: each is its
-# authors', a round number, or the outcome of the search that is described further down.
+# Each name below also works in `whitebook sts --methods`. No setting was tuned on test scores: each is its
+# authors', a round number, chosen on dev, or the outcome of the search that is described further down. Some of
+# the ideas, though, came from a pilot that saw the STS Benchmark's test split.
+#
+# Our own method is `recommended`. It joins two others: `dense`, which is a gentler whitening of better pooled
+# vectors, and `spelling`, which compares the sentences' letters and uses no model.
 
 # %%
 table(
@@ -80,7 +84,8 @@ table(
 #
 # ## One table
 #
-# Two choices change every number, so we give all four combinations.
+# The usual *seven tasks* are five years of the SemEval contests, the STS Benchmark, and SICK, which is built from
+# captions; a smaller profile scores fewer. Two choices change every number, so we give all four combinations.
 #
 # - **The fit.** Papers usually fit on the *task's* own sentences. A deployed system must fit beforehand, on
 #   a separate *corpus*. Ours is the training and dev sentences that are in no test set.
@@ -118,7 +123,7 @@ others = usual.query("task == 'average' and method not in ('recommended', 'dense
 best = others.loc[others.groupby(["fit", "model"], sort=False).value.idxmax()]
 say(
     *(
-        f"Fitted on the {fit}, and leaving our own recipe aside, the highest average is "
+        f"Fitted on the {fit}, and leaving aside our `recommended`, `dense` and `spelling`, the highest average is "
         + each(rows, lambda row: f"{row.method}'s {number(row.value)}")
         + "."
         for fit, rows in best.groupby("fit", sort=False)
@@ -187,6 +192,12 @@ near = sizes[sizes.sentences == sizes.dimensions]
 if len(near):
     say("With exactly as many sentences as dimensions, the changes from vanilla are:")
     crosstab(near, ["model", "sentences"], "method")
+    say(
+        *(
+            effects(near[near.method == name], f"There, `{name}`", figures=False)
+            for name in ("whiten", "shrunk")
+        )
+    )
 
 # %% [markdown]
 # ### Words, not sentences
@@ -217,7 +228,7 @@ else:
 # %% [markdown]
 # ## The best recipe that we could find
 #
-# We searched over layers, token weights, attention and prompt pooling, normalisation, spectrum shaping and
+# We searched over layers, token weights, pooling by attention or by asking the model in a prompt, normalisation, spectrum shaping and
 # more, changing one step at a time. The search saw only *tuning pairs*: those of the STS Benchmark's train and dev
 # splits, and of SICK's trial split, that are in no test set. One recipe had to serve three transformers and a static
 # model. It was frozen in the code before any test set was scored with it.
@@ -241,11 +252,14 @@ changes = {
 path["kept"] = [changes.get(step.split()[0], step) for step in path.kept]
 table(path.rename(columns={"kept": "change"}))
 prompted = tried[tried["mean"].isna()]
+steps = path["mean"].diff().dropna()
 say(
+    f"The step to {path.kept[steps.idxmax()]} gives {steps.max():.1f} of the {steps.sum():.1f} points. "
+    "Steps of a few tenths may be noise, since each was the best of several tries.",
     f"A prompt was tried on bert-uncased alone. It needs a mask token and a second, longer pass, so it "
     "could not be a step for every model; if you can afford it, its best mixture scored "
-    f"{prompted['bert-uncased'].max():.1f}, against {path['bert-uncased'].iloc[-1]:.1f} without it. In full, "
-    "`recommended` is:",
+    f"{prompted['bert-uncased'].max():.1f}, against {path['bert-uncased'].iloc[-1]:.1f} without it.",
+    "In full, `recommended` is:",
     f"""
     1. Average each token's states in the embedding layer, the first layer and the last.
     2. Leave out special tokens. Weight the others by how much they attend to themselves in the first layer,
@@ -301,6 +315,17 @@ table(
     ),
     2,
 )
+met = figures.merge(seven.query("method == 'recommended'"), on=["model", "aggregation"])
+if len(met):
+    short = met[met.value_y <= met.value_x]
+    say(
+        f"`recommended` is above {len(met) - len(short)} of these {len(met)} figures, and for "
+        f"{(met.low > met.value_x).sum()} its whole interval is. "
+        + f"It falls short of {listed(short.method_x)}. "
+        * (len(short) > 0)
+        + "Unlike the others it takes a part of its similarity from spelling; the table of averages has "
+        "`dense`, which does not."
+    )
 
 # %% [markdown]
 # ## A guide to choosing

@@ -23,10 +23,10 @@ results = ""  # a finished run's results, to draw from in place of computing
 
 # %% tags=["setup"]
 from whitebook.chapter import open_study
+from whitebook.experiments import RANDOM
 from whitebook.plots import interactive, show
 from whitebook.plots import removal as plot
 from whitebook.prose import (
-    budget,
     crosstab,
     each,
     effects,
@@ -136,8 +136,10 @@ show(
 
 # %%
 left = erasure.query("measure == 'left'")
-say("Whitening's gain over centred vectors that is *left* once a concept has been erased:")
-crosstab(left.assign(concept=left.concept.replace("", "nothing")), ["model"], "concept")
+say(
+    "Here is what whitening still gains once a concept has been erased, not counting centring's gain."
+)
+crosstab(left.assign(concept=left.concept.replace("", "none erased")), ["model"], "concept")
 joint = left.query("concept == 'all four'")
 before = left.query("concept == '' and low > 0").set_index("model").value
 clear = joint[joint.model.isin(before.index)]
@@ -149,11 +151,11 @@ say(
     if len(clear)
     else "",
     *(
-        effects(rows, f"Against its control, erasing {concept}", figures=False)
+        effects(rows, f"Erasing {concept} in place of its control", "the gain")
         for concept, rows in beyond.groupby("concept")
     ),
-    "Where a concept does no better than its control, what helps is shrinking large directions, whatever "
-    "they hold.",
+    "Where a concept does no better than its control, this test cannot tell the concept from the mere size "
+    "of its directions.",
 )
 
 # %% [markdown]
@@ -176,12 +178,21 @@ show(
 
 # %%
 crosstab(four.query("state == 'pretrained'"), ["model"], "fit")
+real = four.query(f"state == 'pretrained' and model != '{RANDOM}'")
+say(
+    effects(real.query("fit == 'word types'"), "Fitted on word types, whitening", figures=False),
+    effects(
+        real.query("fit == 'other sentences'"),
+        "Fitted on other sentences, as it would be in use, whitening",
+        figures=False,
+    ),
+)
 hypothesis(leads.query("hypothesis == 'fit'"), "")
 
 # %% [markdown]
 # Random vectors have no meaning to uncover. What whitening can do for them is to shrink the directions
 # of words that are in many sentences, so that sharing a rare word counts for more than sharing *the*. That is
-# the idea of TF-IDF, and any model's gain under the same fit includes it.
+# the idea of TF-IDF, and a real model's gain under the same fit may share that cause.
 #
 # Now the paper's two central claims again: that after RFD whitening adds nothing to a static model (iii),
 # and something to a contextual one (iv).
@@ -189,24 +200,21 @@ hypothesis(leads.query("hypothesis == 'fit'"), "")
 # %%
 again = leads.query("hypothesis in ('iii', 'iv')")
 crosstab(again, ["statement", "model"], "contrast", settled)
+words = {"confirmed": "holds", "refuted": "fails", "inconclusive": "is left open"}
 for claim, rows in again.groupby("hypothesis", sort=False):
-    outcomes = rows.groupby("contrast", sort=False).verdict.agg(
-        lambda found: (
-            "fails for every model"
-            if set(found) == {"refuted"}
-            else "fails for some models"
-            if "refuted" in set(found)
-            else "holds for every model"
-            if set(found) == {"confirmed"}
-            else "is left open"
+    lines = [
+        f"- Fitted on {fit}, it "
+        + "; it ".join(
+            f"{words[verdict]} for {listed(map(plain, found.model))}"
+            for verdict, found in under.groupby("verdict")
         )
-    )
-    groups = outcomes.groupby(outcomes, sort=False)
-    clauses = (f"{words} when fitted on {listed(found.index)}" for words, found in groups)
-    say(f"**Claim ({claim})** {'. It '.join(clauses)}.")
+        + "."
+        for fit, under in rows.groupby("contrast", sort=False)
+    ]
+    say(f"**Claim ({claim})**", "\n".join(lines))
 say(
-    "These verdicts are about the models as they were trained here.",
-    budget(study["chosen"][study["chosen"].model.isin(again.model)], recipes=False),
+    "These rows ask about the fit, so we let one fail whatever its [training budget](rfd.ipynb). They "
+    "speak of the models as trained here, and cannot refute what the paper found after longer training."
 )
 
 # %% [markdown]

@@ -46,9 +46,9 @@ gains = study["gains"].query("split == 'test'")
 leading = chosen.drop_duplicates("model")
 say(
     "We judge by a classifier that is trained afterwards to tell frequent words from rare. If frequency "
-    "were gone, its AUC would fall to one half. At the setting that the dev split chose, it goes "
+    "were gone, its AUC would fall to one half. At the best setting, it goes "
     + each(leading, lambda row: f"from {row.probe_before:.2f} to {row.probe:.2f}")
-    + ".",
+    + f". The lowest under any chosen setting is {chosen.probe.min():.2f}.",
     budget(chosen)
     + f" Popular words are the top {study.run['profile']['popular_percent']:g}% of the vocabulary.",
 )
@@ -121,7 +121,7 @@ table(ends.reset_index(), 4)
 # ## Choosing a setting
 #
 # For each recipe we keep the strength $\lambda$, learning rate and number of epochs with the best
-# similarity score on the dev split. Only that setting, and its controls, is ever scored on test.
+# [similarity score](sts.ipynb) on the *dev split*, the pairs set aside for choosing. Only that setting, and its controls, is ever scored on test.
 
 # %%
 show(
@@ -175,7 +175,10 @@ real = chosen.query("control == ''")
 
 
 def named(rows):
-    return listed(f"{plain(row.model)} ({row.recipe})" for row in rows.itertuples())
+    return listed(
+        f"{plain(row.model)} ({row.recipe}, by {abs(row.probe_fall):.3f})"
+        for row in rows.itertuples()
+    )
 
 
 lower, higher = real.query("probe_fall_low > 0"), real.query("probe_fall_high < 0")
@@ -246,8 +249,11 @@ if len(lengths):
 # We test this explanation in parts. *Converged* is the run with no adversary at the largest rate and the last
 # epoch, when its copying is finished. *Lengths only* keeps the pretrained directions, and takes its lengths
 # from the best run with no adversary. The parts that compare trials are scored on dev, which flatters the best
-# of them a little. *Confirmed* and *refuted* follow the rules for *reproduced* and *not reproduced* in
-# [the verdicts](verdicts.ipynb).
+# of them a little.
+#
+# A gain is *confirmed* if its whole interval is above zero, and *refuted* if it is not and the whole interval
+# is below one point. So *refuted* means "absent, or too small to matter". The absence of a gain is confirmed
+# by an interval below one point, and refuted by one above it.
 
 # %% tags=["prose"]
 hypothesis(
@@ -256,6 +262,7 @@ hypothesis(
 )
 tested = study["hypotheses"].query("hypothesis == 'adversary'")
 left = tested.query("contrast == 'lambda 0 - lengths only' and verdict == 'refuted'").model
+left = left[left.isin(tested.query("contrast == 'lambda 0 - vanilla' and low > 1").model)]
 if len(tested):
     say(
         effects(

@@ -110,7 +110,9 @@ tested = leading.query("split == 'test'")
 say(
     f"On test, TF-IDF scores {score(floor.loc['TF-IDF'])} and averaged random word vectors score "
     f"{score(floor.loc['random word vectors'])}. Of the {len(tested)} test scores above, "
-    f"{(tested.value > floor.value['TF-IDF']).sum()} are higher than TF-IDF's. A model that does not beat those two has shown no more than that it can see shared words."
+    f"{(tested.value > floor.value['TF-IDF']).sum()} are higher than TF-IDF's, and "
+    f"{(tested.value > floor.high['TF-IDF']).sum()} are above its interval. A model below that line does no better on this test "
+    "than counting shared words."
 )
 
 # %% [markdown]

@@ -171,7 +171,7 @@ table(pd.DataFrame(rows, columns=["route", "largest variance", "its direction: x
 # ## On real embeddings
 #
 # Now whiten sentence vectors, keep only the first columns, and score their cosines against people's
-# ratings on the dev split. [The chapter on scores](sts.ipynb) gives the protocol; higher is better.
+# ratings on the *dev split*, the pairs set aside for making choices. [The chapter on scores](sts.ipynb) gives the protocol; higher is better.
 
 # %%
 variants = study["variants"]
@@ -203,10 +203,15 @@ def spread(rows):
 whole = spread(variants[variants.components == most]).value.max()
 part = variants[variants.components == few]
 best = part.loc[part.groupby("model", sort=False).value.idxmax()]
+pca = variants.query("method == 'pca'")
+pca = pca.assign(gain=pca.value - pca.groupby("model").value.transform("last"))
+peak = pca.loc[pca.groupby("model", sort=False).gain.idxmax()]
 say(
     f"With every dimension kept, the largest gap between two methods is {whole:.2f} points. With {few}, "
     f"the gap from worst to best is {each(spread(part), lambda row: number(row.value))}. "
-    f"The highest score there comes from {each(best, lambda row: plain(row.method))}."
+    f"The highest score there comes from {each(best, lambda row: plain(row.method))}.",
+    "Dropping the faintest directions need not cost anything. For PCA, the best number of dimensions, and what it "
+    f"gains over keeping all, is {each(peak, lambda row: f'{row.components} ({row.gain:+.1f})')}.",
 )
 
 # %% [markdown]

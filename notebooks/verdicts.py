@@ -29,10 +29,11 @@ study = open_study(profile, overrides, models, seed, results)
 
 # %% tags=["prose"]
 verdicts, counts = study["verdicts"], study["claims"].verdict.value_counts()
+passed = verdicts.claim[verdicts.verdict == "reproduced"]
 ran = counts.drop("not run", errors="ignore")
 say(
     f"We split the paper's seven claims into {ran.sum()} tests, each of one model. Of these, "
-    f"{listed(f'{count} came out *{verdict}*' for verdict, count in ran.items())}. Read the pattern rather than the count. The "
+    f"{listed(f'{count} came out *{verdict}*' for verdict, count in ran.items())}. Of the passes, {passed.str.startswith('vii').sum()} are of the last claim alone, so read the pattern rather than the count. The "
     "tests are not independent, their intervals are not widened for being many, and one with a short "
     "training budget can pass but cannot fail.",
     f"{lineup(study['models'])} {budget(study['chosen'])}",
@@ -125,7 +126,7 @@ claim(
 # The paper's evidence is a picture that [would look the same whatever the truth](anisotropy.ipynb). We
 # test whether frequency's share of the cosine falls, and whether what is left is below the margin. The
 # units here are percentage points. Its share of the *variance* is no test, since whitening caps that by
-# construction.
+# construction. A model whose share was small to begin with passes the second test for nothing.
 
 # %% tags=["prose"]
 claim(

@@ -145,3 +145,8 @@ def test_a_column_with_no_text_is_named(tmp_path):
     (tmp_path / "p.csv").write_text("sentence1,sentence2,score\na,,1\nb,,2\n")
     with pytest.raises(ValueError, match="column 2 has no text"):
         read_pairs(tmp_path / "p.csv")
+
+
+def test_spaces_around_a_sentence_are_dropped_and_those_inside_it_kept(tmp_path):
+    (tmp_path / "pairs.csv").write_text("a  b , c,1\nd\u00a0, e f ,2\n", "utf-8")
+    assert read_pairs(tmp_path / "pairs.csv").sentences == ["a  b", "d", "c", "e f"]

@@ -76,16 +76,23 @@ def effects(rows: pd.DataFrame, subject: str, what: str = "the score", figures: 
     wording = {
         "up": f"raises {what}",
         "down": f"lowers {what}",
-        "none": f"leaves {what} within a point of where it was",
+        "none": f"moves {what} by less than a point",
         "unclear": f"has no clear effect on {what}",
     }
     sentences: list[str] = []
     for kind, words in wording.items():
+        group = rows[[shown == kind for shown in found]].itertuples()
+        whom = listed(plain(row.model) + f" ({estimate(row)})" * figures for row in group)
         if kind in found:
-            group = rows[[shown == kind for shown in found]]
-            whom = f": {each(group)}" if figures else f" for {listed(map(plain, group.model))}"
-            sentences.append(f"{'It' if sentences else subject} {words}{whom}.")
+            first = f"{subject} {words} for {whom}."
+            sentences.append(f"For {whom}, it {words}." if sentences else first)
     return " ".join(sentences)
+
+
+def span(values: "pd.Series[float]", digits: int = 1, unit: str = "") -> str:
+    """The least and the greatest, as "1.0 to 2.5"."""
+    ends = (number(value, digits) + unit for value in (values.min(), values.max()))
+    return " to ".join(dict.fromkeys(ends))
 
 
 def _wide(frame: pd.DataFrame, rows: list[str], columns: str, cells: list[str]) -> pd.DataFrame:
@@ -135,24 +142,27 @@ def lineup(models: pd.DataFrame) -> str:
     names = []
     for name, rows in studied.groupby("model", sort=False):
         others = rows.requested[rows.requested != name]
-        names.append(plain(name) + f" (standing in for {listed(map(plain, others))})" * any(others))
+        notes = [rows.kind.iloc[0]] * (rows.kind.iloc[0] == "static")
+        notes += [f"standing in for {listed(map(plain, others))}"] * any(others)
+        notes += ["cased"] * (name in ("bert", "distilbert"))
+        names.append(plain(name) + f" ({', '.join(notes)})" * any(notes))
     missing = [plain(name) for name in models[models.status == "not run"].model]
     absent = f" We could not download, and so did not run, {listed(missing)}." * any(missing)
     return f"The study ran on {listed(names)}.{absent}"
 
 
-def budget(chosen: pd.DataFrame, recipes: bool = True) -> str:
+def budget(chosen: pd.DataFrame) -> str:
     """How much RFD training each model had, and by which recipe."""
     groups: dict[str, list[str]] = {}
     for row in chosen.drop_duplicates("model").itertuples():
         epochs = f"{row.most_epochs} epoch{'s' * (row.most_epochs > 1)}"
         epochs += f" of {row.corpus_pairs:,} pairs" if row.corpus_pairs else ""
         words = f"a short budget of {epochs} ({row.most_epochs * row.steps_per_epoch:,} steps)"
-        groups.setdefault("the paper's whole grid" if row.full_grid else words, []).append(
+        groups.setdefault("the paper's whole search" if row.full_grid else words, []).append(
             row.model
         )
     parts = (f"{words} for {listed(map(plain, names))}" for words, names in groups.items())
     by_recipe = chosen.drop_duplicates("model").groupby("recipe", sort=False).model
-    used = "; ".join(f"*{name}* for {listed(map(plain, models))}" for name, models in by_recipe)
-    which = f" Its [recipe](rfd.ipynb) was {used}." * recipes
-    return f"RFD training had {'; '.join(parts)}.{which}"
+    sources = {"authors": "the authors' code", "equations": "the paper's equations"}
+    used = (f"{sources[name]} for {listed(map(plain, models))}" for name, models in by_recipe)
+    return f"RFD training had {'; '.join(parts)}. It followed {', and '.join(used)}."

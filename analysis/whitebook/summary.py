@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from whitebook.experiments import MARGIN
-from whitebook.prose import crosstab, each, estimate, listed, number, plain, say, table
+from whitebook.prose import crosstab, estimate, listed, number, plain, say, span, table
 from whitebook.shaping import SHAPES
 
 # The tests on the opening page.
@@ -19,6 +19,13 @@ CLAIMS = {
     "vi-wh": "(vi) whitening mends rare words in GloVe, not BERT",
     "vi-Fdeb": "(vi) so does RFD",
     "vii-cosine": "(vii) whitening cuts frequency's share of the cosine",
+}
+MEASURED = {
+    "best - best with lambda 0": "the best run, less the best with no adversary",
+    "lambda 0, best - converged": "with no adversary, the best run less the converged one",
+    "lambda 0 - lengths only": "the best run with no adversary, less its lengths only",
+    "alone - a third": "their gain alone, less a third of whitening's",
+    "random vectors' gain - half": "their gain, less half of this model's",
 }
 SPARSE = ("tfidf", "spelling", "recommended")
 MARKS = {"reproduced": "✓", "not reproduced": "✗", "inconclusive": "?"}
@@ -36,7 +43,7 @@ def sign(row: Any) -> str:
 
 
 def claim(verdicts: pd.DataFrame, tests: dict[str, str], digits: int = 1) -> None:
-    """Show the tests of one claim, then who was not run, and on what terms the rest were."""
+    """Show the tests of one claim, then who was not run."""
     rows = verdicts[verdicts.claim.isin(tests)].rename(columns={"ours": "value"})
     ran, missing = rows[rows.verdict != "not run"], rows[rows.verdict == "not run"]
 
@@ -52,11 +59,8 @@ def claim(verdicts: pd.DataFrame, tests: dict[str, str], digits: int = 1) -> Non
             for r in ran.itertuples()
         ]
         table(pd.DataFrame(cells, columns=["model", "test", "the paper", "ours", "verdict"]))
-    notes = ran[ran.note != ""].drop_duplicates("model", keep="last")
-    lines = [f"- {plain(row.model)}: {plain(row.note)}." for row in notes.itertuples()]
     if len(missing):
-        lines.append(f"- Not run: {listed(map(plain, missing.model.unique()))}.")
-    say("\n".join(lines))
+        say(f"Not run: {listed(map(plain, missing.model.unique()))}.")
 
 
 def hypothesis(rows: pd.DataFrame, untested: str) -> None:
@@ -64,13 +68,14 @@ def hypothesis(rows: pd.DataFrame, untested: str) -> None:
     if not len(rows):
         say(untested)
         return
-    shown = rows.assign(measured=rows.contrast + ", on " + rows.split)
+    shown = rows.assign(measured=rows.contrast.replace(MEASURED) + ", on " + rows.split)
     crosstab(shown, ["statement", "measured"], "model", settled)
 
 
 def settled(row: Any) -> str:
     """A verdict on a statement, and the estimate behind it."""
-    return f"{MARKS[row.verdict]}\N{NO-BREAK SPACE}{row.verdict} {estimate(row)}"
+    small = ": under a point either way" * (row.low > -MARGIN and row.high < MARGIN)
+    return f"{MARKS[row.verdict]}\N{NO-BREAK SPACE}{row.verdict} {estimate(row)}{small}"
 
 
 def largest_parts(parts: pd.DataFrame) -> str:
@@ -79,18 +84,21 @@ def largest_parts(parts: pd.DataFrame) -> str:
     shares = parts[parts.model.isin(whole.index)].query("measure == 'share' and part != 'all'")
     if not len(shares):
         return "Whitening has no clear gain to explain in this run."
-    names = {"the rest": "flattening the rest of the spectrum", "outliers": "taming outliers"}
-    names["top components"] = "shrinking the top components"
+    names = {"the rest": "raising the many faint directions", "outliers": "taming outliers"}
+    names["top components"] = "shrinking the few strongest directions"
     largest = shares.loc[shares.groupby("model", sort=False).value.idxmax()]
     clauses = [
-        f"**{names.get(part, part)}**: "
-        + each(rows, lambda row: f"{number(row.value)} of {number(whole[row.model])} points")
+        f"**{names.get(part, part)}** for "
+        + listed(
+            f"{plain(row.model)} ({number(row.value)} of {number(whole[row.model])} points)"
+            for row in rows.itertuples()
+        )
         for part, rows in largest.groupby("part", sort=False)
     ]
     return (
-        f"The largest share of whitening's gain comes from {'. Elsewhere it is '.join(clauses)}. "
-        "The share of outlier dimensions, which were the paper's guess, is "
-        f"{each(shares[shares.part == 'outliers'], lambda row: number(row.value))}."
+        f"Fitted as in the paper, whitening gains most by {'; and by '.join(clauses)}. The paper "
+        "guessed at *outliers*, a few dimensions far larger than the rest. Taming those accounts "
+        f"for {span(shares.value[shares.part == 'outliers'])} points."
     )
 
 
@@ -99,12 +107,14 @@ def first_component(directions: pd.DataFrame) -> str:
     single = directions.query("concept != 'all four' and component == 1")
     best = single.loc[single.groupby("model", sort=False).explained.idxmax()]
     clauses = (
-        f"**{concept}**, which explains " + each(rows, lambda row: f"{row.explained:.0%}")
+        f"**{concept}** ({span(100 * rows.explained, 0, '%')} of its variance) for "
+        + ("every model" if len(rows) == len(best) else listed(map(plain, rows.model)))
         for concept, rows in best.groupby("concept", sort=False)
     )
     return (
-        "Of a sentence's frequency, length, punctuation and genre, the best account of the "
-        f"strongest direction is {'. Elsewhere it is '.join(clauses)}."
+        "Of word frequency, length, punctuation and genre, the best account of the sentence "
+        f"vectors' strongest direction is {'; '.join(clauses)}. That says what the direction "
+        "holds, not that this is what does the harm."
     )
 
 
