@@ -28,7 +28,7 @@ from whitebook.experiments import RANDOM
 from whitebook.plots import scores as plot
 from whitebook.plots import show
 from whitebook.prose import budget, crosstab, effects, lineup, plain, say, span
-from whitebook.summary import CLAIMS, first_component, largest_parts, sign
+from whitebook.summary import CLAIMS, better, first_component, largest_parts, sign
 
 study = open_study(profile, overrides, models, seed, results)
 
@@ -93,9 +93,6 @@ say(
 fits = study["fits"].query("state == 'pretrained' and fit == 'scored sentences'")
 after = study["fits"].query("state == 'Fdeb' and fit == 'scored sentences'")
 static = study["models"].query("kind == 'static'").model
-recipe = study["comparison"].query(
-    "pairs == 'all' and aggregation == 'all' and fit == 'task' and method == 'recommended'"
-)
 say(
     f"[**What does whitening remove?**](removes.ipynb) {largest_parts(study['parts'])}",
     first_component(study["directions"]),
@@ -109,11 +106,7 @@ say(
         after[after.model.isin(static)],
         "After RFD, where the paper expects nothing, that whitening",
     ),
-    "[**Is there something better?**](instead.ipynb) "
-    + effects(
-        recipe.query("task == 'average - whiten'"),
-        "In place of whitening, our best method that trains nothing",
-    ),
+    f"[**Is there something better?**](instead.ipynb) {better(study['comparison'])}",
     f"This copy of the book ran the profile *{plain(study.run['profile']['name'])}*. Every result in it, and "
     "every sentence that depends on one, was computed from that run.",
 )

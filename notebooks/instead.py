@@ -41,7 +41,7 @@ from whitebook.prose import (
     table,
 )
 from whitebook.results import published, recipes
-from whitebook.summary import guide
+from whitebook.summary import better, guide
 
 study = open_study(profile, overrides, models, seed, results)
 
@@ -55,9 +55,8 @@ trained = compared.model[
 ]
 tasks = [data["name"] for role, data in run["data"].items() if role.startswith("task")]
 usual = comparison.query("pairs == 'all' and aggregation == 'all'")
-ours = usual.query("method == 'recommended' and fit == 'task' and task == 'average - whiten'")
 say(
-    effects(ours, "In place of whitening, our method `recommended`"),
+    better(comparison),
     f"The chapter compares {listed(map(plain, comparison.model.unique()))} on {listed(map(plain, tasks))}.",
 )
 
@@ -204,7 +203,8 @@ if len(near):
 #
 # A transform that suits sentences need not suit the words in them. Here the same transforms, fitted on the
 # corpus, score the word pairs of SimLex-999 {cite:p}`hill2015` and WordSim-353 {cite:p}`finkelstein2002`. A
-# transformer reads each word as a sentence. For a static model, `wh` is fitted on the vocabulary.
+# transformer reads each word as a sentence, which suits RoBERTa badly: with no space before it, a word is often
+# cut into pieces. For a static model, `wh` is fitted on the vocabulary.
 
 # %%
 words = study["words"]
@@ -254,7 +254,7 @@ table(path.rename(columns={"kept": "change"}))
 prompted = tried[tried["mean"].isna()]
 steps = path["mean"].diff().dropna()
 say(
-    f"The step to {path.kept[steps.idxmax()]} gives {steps.max():.1f} of the {steps.sum():.1f} points. "
+    f"One step, *{path.kept[steps.idxmax()]}*, gives {steps.max():.1f} of the {steps.sum():.1f} points. "
     "Steps of a few tenths may be noise, since each was the best of several tries.",
     f"A prompt was tried on bert-uncased alone. It needs a mask token and a second, longer pass, so it "
     "could not be a step for every model; if you can afford it, its best mixture scored "

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from whitebook.experiments import MARGIN
-from whitebook.prose import crosstab, estimate, listed, number, plain, say, span, table
+from whitebook.prose import crosstab, effects, estimate, listed, number, plain, say, span, table
 from whitebook.shaping import SHAPES
 
 # The tests on the opening page.
@@ -115,6 +115,19 @@ def first_component(directions: pd.DataFrame) -> str:
         "Of word frequency, length, punctuation and genre, the best account of the sentence "
         f"vectors' strongest direction is {'; '.join(clauses)}. That says what the direction "
         "holds, not that this is what does the harm."
+    )
+
+
+def better(comparison: pd.DataFrame) -> str:
+    """``recommended`` against whitening, and the models that are better left alone."""
+    usual = comparison.query("pairs == 'all' and aggregation == 'all' and fit == 'task'")
+    ours = usual.query("method == 'recommended'")
+    harmed = ours.query("task == 'average - vanilla' and high < 0")
+    others = ours[~ours.model.isin(harmed.model)].query("task == 'average - whiten'")
+    return (
+        effects(others, "In place of whitening, `recommended`, which trains nothing,")
+        + " "
+        + effects(harmed, "Against leaving the model alone, `recommended`")
     )
 
 
