@@ -2,7 +2,7 @@ title: What Whitening Removes
 author: the whitebook authors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [_build, .venv, "**.ipynb_checkpoints", analysis, benchmarks, notebooks, tests, tools]
+exclude_patterns: [_build, ".*", "**.ipynb_checkpoints", analysis, benchmarks, notebooks, tests, tools]
 
 execute:
   execute_notebooks: "off" # papermill has executed the chapters
@@ -18,6 +18,7 @@ sphinx:
     offline: book/_ext
   config:
     html_math_renderer: svg
+    html_show_search_summary: false # fetching the excerpts fails when the book is read from disk
     html_context: {default_mode: auto}
     bibtex_reference_style: author_year
     html_static_path: [book/_static]

@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 
 from whitebook import __version__, notebooks, results
 from whitebook.catalogue import find_data, find_model
-from whitebook.common import RESOURCES, InputError
+from whitebook.common import InputError
 from whitebook.experiments import Tables, advice
 from whitebook.lists import read_counts, read_lines
 from whitebook.shipping import blaming, is_array
@@ -99,7 +99,7 @@ def page(notebook: NotebookNode, title: str) -> str:
                 parts.append(data["text/html"])
             elif "text/markdown" in data:
                 parts.append(markdown.render(data["text/markdown"]))
-    style = (RESOURCES / "book" / "_static" / "report.css").read_text("utf-8")
+    style = (notebooks.FOLDER / "report.css").read_text("utf-8")
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
