@@ -268,8 +268,8 @@ def _layout(rows: list[Row], columns: Columns | None) -> tuple[list[int], int, b
     shown = ", ".join(repr(cell[:30]) for cell in rows[0][1][:10])
     problem = "cannot tell which columns hold the two sentences and the score"
     if columns is not None:
-        names = {_name(cell) for _, cells in rows[:HEADER_ROWS] for cell in cells}
-        absent = [str(c) for c in columns if _name(str(c)) not in names] or map(str, columns)
+        seen = {_name(cell) for _, cells in rows[:HEADER_ROWS] for cell in cells}
+        absent = [str(c) for c in columns if _name(str(c)) not in seen] or map(str, columns)
         problem = f"no header has the columns {', '.join(absent)}"
     raise ValueError(
         f"{problem}. Its first row is {shown}. If it has scores, give "
