@@ -45,7 +45,8 @@ def place(model: torch.nn.Module, on: torch.device) -> torch.nn.Module:
     instructions unused on AMD's processors.
     """
     wide = on.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX512"
-    for layer in model.modules():
-        if wide and torch.backends.mkldnn.is_available() and type(layer) is torch.nn.Linear:
-            layer.__class__ = _Linear
+    if wide and torch.backends.mkldnn.is_available():
+        for layer in model.modules():
+            if type(layer) is torch.nn.Linear:
+                layer.__class__ = _Linear
     return model.to(on).eval()

@@ -5,7 +5,18 @@ from typing import Any
 import pandas as pd
 
 from whitebook.experiments import MARGIN
-from whitebook.prose import crosstab, effects, estimate, listed, number, plain, say, span, table
+from whitebook.prose import (
+    crosstab,
+    effect,
+    effects,
+    estimate,
+    listed,
+    number,
+    plain,
+    say,
+    span,
+    table,
+)
 from whitebook.shaping import SHAPES
 
 # The tests on the opening page.
@@ -74,7 +85,7 @@ def hypothesis(rows: pd.DataFrame, untested: str) -> None:
 
 def settled(row: Any) -> str:
     """A verdict on a statement, and the estimate behind it."""
-    small = ": under a point either way" * (row.low > -MARGIN and row.high < MARGIN)
+    small = ": under a point either way" * (effect(row) == "none")
     return f"{MARKS[row.verdict]}\N{NO-BREAK SPACE}{row.verdict} {estimate(row)}{small}"
 
 
