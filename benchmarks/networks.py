@@ -9,15 +9,15 @@ from naive import NaiveGame, dense_static
 from sentence_transformers import SentenceTransformer
 from timing import Row, faster, timed
 
-from whitebook.catalogue import find_data, find_model
-from whitebook.contextual import Contextual
-from whitebook.devices import place
-from whitebook.encoders import Static
-from whitebook.export import as_modules
-from whitebook.rfd import Setting, Trainer
-from whitebook.rfd_contextual import ContextualTrainer
-from whitebook.tasks import distinct
-from whitebook.vectors import Table
+from whitebook.commands.exporter import as_modules
+from whitebook.data.catalogue import find_data, find_model
+from whitebook.data.table import Table
+from whitebook.models.contextual import Contextual
+from whitebook.models.devices import place
+from whitebook.models.encoders import Static
+from whitebook.models.steps import distinct
+from whitebook.rfd.contextual import ContextualTrainer
+from whitebook.rfd.game import Setting, Trainer
 
 MODEL = "distilbert-uncased"
 

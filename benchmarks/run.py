@@ -14,8 +14,9 @@ sys.path.append(str(RESOURCES / "tests"))  # for the plain versions of RFD
 import arrays
 import networks
 
-from whitebook import cache, devices
-from whitebook.provenance import processor
+from whitebook.cache import store as cache
+from whitebook.models import devices
+from whitebook.study.provenance import processor
 
 PAGE, HEADING = RESOURCES / "book" / "manual" / "benchmarks.md", "## Results\n"
 HEADER = ["| work | baseline | whitebook | result | target | met |", "|---" * 6 + "|"]

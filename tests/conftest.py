@@ -119,7 +119,7 @@ def write_pipeline(folder, transformer, pooling="cls", include_prompt=True):
 @pytest.fixture
 def command(monkeypatch, capsys):
     """Run ``whitebook`` in this process; give its exit code, stdout and stderr."""
-    from whitebook import cli
+    from whitebook.commands import cli
     from whitebook.common import log
 
     def call(*arguments):
@@ -174,7 +174,7 @@ def server(tmp_path):
 
 def serve(monkeypatch, server, name, shape=None):
     """Point a registered source at the file of its name on the loopback server."""
-    from whitebook.sources import SOURCES
+    from whitebook.data.sources import SOURCES
 
     (folder, url), source = server, SOURCES[name]
     (file,) = source.files

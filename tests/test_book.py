@@ -3,10 +3,10 @@
 import nbformat
 import pytest
 
-from whitebook import notebooks
+from whitebook.commands import notebooks
 from whitebook.common import RESOURCES
-from whitebook.profile import load_profile
-from whitebook.results import Stored, published
+from whitebook.study.profile import load_profile
+from whitebook.study.results import Stored, published
 
 chapters = pytest.mark.parametrize("name", notebooks.CHAPTERS)
 REMEDIES = {"notebooks": "make pair", "tests/notebooks": "make baseline", "book": "make edition"}

@@ -10,8 +10,8 @@ from urllib.parse import unquote, urlparse
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from whitebook.commands.notebooks import CHAPTERS
 from whitebook.common import RESOURCES
-from whitebook.notebooks import CHAPTERS
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 MANUAL = [f"manual/{path.stem}" for path in sorted((RESOURCES / "book" / "manual").glob("*.md"))]

@@ -6,12 +6,15 @@ import numpy as np
 import pytest
 from conftest import WORDS, write_pairs, write_vectors
 
-from whitebook import cache, graph, tasks, trials
-from whitebook.catalogue import find_data, find_model
+from whitebook.cache import graph
+from whitebook.cache import store as cache
+from whitebook.cache.graph import task
 from whitebook.common import PACKAGE
-from whitebook.graph import task
-from whitebook.rfd import Setting
-from whitebook.rfd_static import StaticTrainer
+from whitebook.data.catalogue import find_data, find_model
+from whitebook.models import steps as tasks
+from whitebook.rfd import trials
+from whitebook.rfd.game import Setting
+from whitebook.rfd.static import StaticTrainer
 
 
 @pytest.fixture

@@ -12,13 +12,15 @@ import yaml
 from conftest import WORDS, write_pairs
 from scipy.stats import spearmanr
 
-from whitebook import notebooks, read_pairs
+from whitebook import read_pairs
+from whitebook.commands import notebooks
 
 HOSTILE = "=<b>{eval}`1`$x_^$*"
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, whitebook.cli; print({'torch', 'sklearn', 'pandas'} & set(sys.modules))"
+    code = "import sys, whitebook.commands.cli\n"
+    code += "print({'torch', 'sklearn', 'pandas'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

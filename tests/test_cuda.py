@@ -6,8 +6,8 @@ import torch
 from test_rfd import static, train
 
 from whitebook import read_pairs
-from whitebook.contextual import Contextual
-from whitebook.rfd import Setting
+from whitebook.models.contextual import Contextual
+from whitebook.rfd.game import Setting
 
 pytestmark = [pytest.mark.cuda, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 

@@ -4,12 +4,13 @@ import torch
 from conftest import write_pipeline
 from sentence_transformers import SentenceTransformer
 
-from whitebook import network, read_pairs
-from whitebook.catalogue import find_data, find_model
-from whitebook.contextual import Contextual
-from whitebook.encoders import Static
-from whitebook.tasks import encode, open_encoder, predict
-from whitebook.vectors import Table
+from whitebook import read_pairs
+from whitebook.data.catalogue import find_data, find_model
+from whitebook.data.table import Table
+from whitebook.models import network
+from whitebook.models.contextual import Contextual
+from whitebook.models.encoders import Static
+from whitebook.models.steps import encode, open_encoder, predict
 
 kinds = pytest.mark.parametrize("kind", ["bert", "distilbert", "roberta", "gpt2"])
 

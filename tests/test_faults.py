@@ -11,15 +11,17 @@ import pandas as pd
 import pytest
 import yaml
 
-from whitebook import cache, graph
-from whitebook.profile import load_profile
-from whitebook.study import Study
+from whitebook.cache import graph
+from whitebook.cache import store as cache
+from whitebook.study.profile import load_profile
+from whitebook.study.study import Study
 
 SCRIPT = """
 import logging, sys
-from whitebook import graph, trials
-from whitebook.profile import load_profile
-from whitebook.study import Study
+from whitebook.cache import graph
+from whitebook.rfd import trials
+from whitebook.study.profile import load_profile
+from whitebook.study.study import Study
 logging.basicConfig(level="INFO")
 trials.SAVE_EVERY_SECONDS = 0
 graph.compute(Study(load_profile(sys.argv[1])).goals(["scores"]))

@@ -16,8 +16,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from whitebook import methods, read_pairs
+from whitebook import read_pairs
 from whitebook.common import RESOURCES
+from whitebook.methods import table as methods
 
 PAGES = {p.stem: p for p in [RESOURCES / "README.md", *RESOURCES.glob("book/manual/*.md")]}
 TINY = {

@@ -8,8 +8,9 @@ from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
-from whitebook import Whitening, frequency, isoscore, sts
-from whitebook.isotropy import mean_cosine
+from whitebook import Whitening, isoscore
+from whitebook.maths import frequency, sts
+from whitebook.maths.isotropy import mean_cosine
 
 seeds = pytest.mark.parametrize("seed", range(3))
 

@@ -15,15 +15,18 @@ from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import StandardScaler, normalize
 
-from whitebook import Whitening, recipe
-from whitebook.catalogue import Remainder, find_data, find_model
-from whitebook.experiments import Bootstrap, Split, comparison, removal
-from whitebook.methods import METHODS, similarities
-from whitebook.results import from_csv, recipes
-from whitebook.shaping import SHAPES
-from whitebook.sts import pair_cosines
-from whitebook.tasks import open_tokens, read_tokens
-from whitebook.whitening import Moments, whitener
+from whitebook import Whitening
+from whitebook.data.catalogue import Remainder, find_data, find_model
+from whitebook.maths.shaping import SHAPES
+from whitebook.maths.sts import pair_cosines
+from whitebook.maths.whitening import Moments, whitener
+from whitebook.methods import recommended as recipe
+from whitebook.methods.table import METHODS, similarities
+from whitebook.models.steps import open_tokens, read_tokens
+from whitebook.study.chapters import instead as comparison
+from whitebook.study.chapters import removes as removal
+from whitebook.study.results import from_csv, recipes
+from whitebook.study.tables import Bootstrap, Split
 
 
 @pytest.fixture(params=["vectors.txt", "tiny-bert"])
@@ -103,7 +106,7 @@ def test_softdecay_and_tfidf_match_their_definitions(both):
 
 
 def test_one_cluster_is_all_but_the_top_on_tokens(both, monkeypatch):
-    monkeypatch.setattr("whitebook.methods.CLUSTERS", 1)
+    monkeypatch.setattr("whitebook.methods.table.CLUSTERS", 1)
     fit, scored = both
     pca = PCA(fit.vectors.shape[1] // 4).fit([v for sentence in bags(fit) for _, v in sentence])
     centred = scored.sentences - pca.mean_

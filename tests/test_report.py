@@ -8,10 +8,10 @@ from conftest import WORDS, write_pairs
 from scipy.stats import spearmanr
 
 from whitebook import Whitening, read_pairs
-from whitebook.catalogue import find_data, find_model
-from whitebook.experiments import advice
-from whitebook.sts import pair_cosines
-from whitebook.tasks import open_encoder
+from whitebook.data.catalogue import find_data, find_model
+from whitebook.maths.sts import pair_cosines
+from whitebook.models.steps import open_encoder
+from whitebook.study import advice
 
 HOSTILE = "=<b>{eval}`1`$x_^$*```.txt"
 

@@ -9,13 +9,13 @@ import torch
 from conftest import WORDS
 from naive import NaiveGame, dense_static
 
-from whitebook import rfd_contextual
-from whitebook.contextual import Contextual
-from whitebook.encoders import Static
-from whitebook.pairs import read_pairs
-from whitebook.rfd import Setting
-from whitebook.rfd_static import StaticTrainer
-from whitebook.vectors import Table
+from whitebook.data.pairs import read_pairs
+from whitebook.data.table import Table
+from whitebook.models.contextual import Contextual
+from whitebook.models.encoders import Static
+from whitebook.rfd import contextual as rfd_contextual
+from whitebook.rfd.game import Setting
+from whitebook.rfd.static import StaticTrainer
 
 
 def static(size, width=24):

@@ -6,11 +6,14 @@ import pytest
 from conftest import WORDS
 from scipy.stats import spearmanr
 
-from whitebook import cache, graph, read_pairs, results
+from whitebook import read_pairs
+from whitebook.cache import graph
+from whitebook.cache import store as cache
 from whitebook.common import InputError
-from whitebook.experiments.claims import judge
-from whitebook.profile import load_profile
-from whitebook.study import Study
+from whitebook.study import results
+from whitebook.study.chapters.verdicts import judge
+from whitebook.study.profile import load_profile
+from whitebook.study.study import Study
 
 
 @pytest.fixture(scope="module")

@@ -8,12 +8,12 @@ import pytest
 from conftest import serve, write_vectors
 from gensim.models import KeyedVectors
 
-from whitebook import vectors
-from whitebook.catalogue import find_model
 from whitebook.common import InputError, UnreachableError
-from whitebook.sources import SOURCES
-from whitebook.tasks import open_table
-from whitebook.vectors import read_table
+from whitebook.data import vectors
+from whitebook.data.catalogue import find_model
+from whitebook.data.sources import SOURCES
+from whitebook.data.vectors import read_table
+from whitebook.models.steps import open_table
 
 WORDS = ["the", "NA", "nan", "42", "#", '"', ".\u00a0.", "na\u00efve", "null"]
 VECTORS = np.random.default_rng(0).normal(size=(len(WORDS), 5)).astype(np.float32)

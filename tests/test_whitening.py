@@ -8,10 +8,11 @@ from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import check_estimator
 
-from whitebook import Whitening, mahalanobis, whitening
-from whitebook.results import published
-from whitebook.sts import cosines
-from whitebook.whitening import METHODS, WhiteningWarning, objectives
+from whitebook import Whitening, mahalanobis
+from whitebook.maths import whitening
+from whitebook.maths.sts import cosines
+from whitebook.maths.whitening import METHODS, WhiteningWarning, objectives
+from whitebook.study.results import published
 
 methods = pytest.mark.parametrize("method", METHODS)
 

@@ -8,11 +8,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from whitebook import notebooks, results, runner
-from whitebook.common import RESOURCES, replacing
-from whitebook.notebooks import CHAPTERS
-from whitebook.profile import load_profile
-from whitebook.study import Study
+from whitebook.commands import notebooks, runner
+from whitebook.commands.notebooks import CHAPTERS
+from whitebook.common import RESOURCES
+from whitebook.files import replacing
+from whitebook.study import results
+from whitebook.study.profile import load_profile
+from whitebook.study.study import Study
 
 
 def pair() -> None:

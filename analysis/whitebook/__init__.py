@@ -5,22 +5,26 @@ The names in ``__all__`` are the public interface. Each is imported on first use
 """
 
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from whitebook.estimator import Whitening
-    from whitebook.isotropy import isoscore
-    from whitebook.pairs import read_pairs
-    from whitebook.whitening import mahalanobis
+    from whitebook.data.pairs import read_pairs
+    from whitebook.maths.estimator import Whitening
+    from whitebook.maths.isotropy import isoscore
+    from whitebook.maths.whitening import mahalanobis
 
 __version__ = "0.1.0"
 __all__ = ["Whitening", "isoscore", "mahalanobis", "read_pairs"]
 
+# Module names that were released, such as whitebook.estimator, are found in compat/.
+__path__.append(str(Path(__file__).with_name("compat")))
+
 _HOMES = {
-    "Whitening": "estimator",
-    "isoscore": "isotropy",
-    "mahalanobis": "whitening",
-    "read_pairs": "pairs",
+    "Whitening": "maths.estimator",
+    "isoscore": "maths.isotropy",
+    "mahalanobis": "maths.whitening",
+    "read_pairs": "data.pairs",
 }
 
 

@@ -1,5 +1,5 @@
 """``python -m whitebook``."""
 
-from whitebook.cli import main
+from whitebook.commands.cli import main
 
 main()

@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from whitebook.profile import load_profile
-from whitebook.results import from_csv
-from whitebook.study import Study
+from whitebook.study.profile import load_profile
+from whitebook.study.results import from_csv
+from whitebook.study.study import Study
 
 pytestmark = pytest.mark.real
 BASELINES = sorted((Path(__file__).parent / "results").glob("*.csv"))

@@ -10,9 +10,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from whitebook import cache, cluster, graph
-from whitebook.profile import load_profile
-from whitebook.study import Study
+from whitebook.cache import cluster, graph
+from whitebook.cache import store as cache
+from whitebook.study.profile import load_profile
+from whitebook.study.study import Study
 
 pytestmark = pytest.mark.slow
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

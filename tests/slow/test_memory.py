@@ -10,9 +10,9 @@ pytestmark = pytest.mark.slow
 SCRIPT = """
 import resource, sys
 import numpy as np
-from whitebook.encoders import Static
-from whitebook.rfd import Setting
-from whitebook.vectors import Table
+from whitebook.models.encoders import Static
+from whitebook.rfd.game import Setting
+from whitebook.data.table import Table
 encoder = Static(Table(np.load(sys.argv[1], mmap_mode="r"), {f"w{i}": i for i in range(3_000_000)}))
 trainer = encoder.trainer(Setting("authors", 0.02, 0.01), encoder.ranks([]), [], None)
 errors = [trainer.epoch(number)[:, 0].mean() for number in range(2)]

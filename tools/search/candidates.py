@@ -11,11 +11,11 @@ from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
 from states import every_state, prompted
 
-from whitebook.catalogue import Remainder, find_data, find_model
 from whitebook.common import Array, Arrays
-from whitebook.pairs import Pairs
-from whitebook.sts import cosines, spearman
-from whitebook.whitening import eigen, rank
+from whitebook.data.catalogue import Remainder, find_data, find_model
+from whitebook.data.dataset import Pairs
+from whitebook.maths.sts import cosines, spearman
+from whitebook.maths.whitening import eigen, rank
 
 TESTS = ("sts12", "sts13", "sts14", "sts15", "sts16", "stsb-test-tokenised", "sickr")
 TUNING = ("stsb-train", "stsb-dev", "sick-trial")

@@ -13,7 +13,7 @@ import pandas as pd
 from candidates import Recipe, score
 
 from whitebook.common import PACKAGE
-from whitebook.results import to_csv
+from whitebook.study.results import to_csv
 
 MODELS = ("bert-uncased", "roberta", "distilbert-uncased", "spacy-lg")
 WORTH = 0.15  # points by which a change must raise the mean over the models
@@ -65,5 +65,7 @@ for _ in range(3):
 for share in (0.2, 0.4, 1):
     recipe = replace(best, prompt=share)
     rows[recipe] = {"steps": str(recipe), MODELS[0]: score(MODELS[0], recipe)}
-(PACKAGE / "recipes.csv").write_text(to_csv(pd.DataFrame(rows.values()).round(2)), "utf-8")
+(PACKAGE / "study" / "recipes.csv").write_text(
+    to_csv(pd.DataFrame(rows.values()).round(2)), "utf-8"
+)
 print("best:", best)

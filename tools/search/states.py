@@ -4,11 +4,11 @@ from itertools import chain
 
 import numpy as np
 
-from whitebook import text
-from whitebook.catalogue import Model
+from whitebook.cache.graph import task
 from whitebook.common import Arrays, progress
-from whitebook.graph import task
-from whitebook.tasks import open_table
+from whitebook.data import text
+from whitebook.data.catalogue import Model
+from whitebook.models.steps import open_table
 
 PROMPT = 'This sentence : "{}" means {} .'
 
@@ -60,7 +60,7 @@ def prompted(model: Model, sentences: list[str]) -> Arrays:
     """The mask token's state when each sentence is put in PromptBERT's template."""
     import torch
 
-    from whitebook.contextual import Contextual
+    from whitebook.models.contextual import Contextual
 
     encoder = Contextual(model.path)
     mask = encoder.tokenizer.mask_token

@@ -1,0 +1,62 @@
+"""``--scheduler``: the same tasks, on Dask's workers. Results travel through the shared cache."""
+
+import os
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from whitebook.cache import graph
+from whitebook.cache import store as cache
+from whitebook.cache.graph import Task
+from whitebook.common import InputError, log, progress
+
+PASSED_ON = ("WHITEBOOK_DATA", "WHITEBOOK_DEVICE", "HF_HUB_OFFLINE")
+CONNECT_SECONDS = 15
+
+
+def _work(step: Task, key: str, marker: Path, environment: dict[str, str], *needs: None) -> None:
+    if not marker.exists():
+        raise InputError(
+            f"a worker cannot see the cache, {marker.parent}; put it on shared storage"
+        )
+    if step.key != key:
+        raise InputError("a worker has another version of whitebook or of Python")
+    os.environ.update(environment)
+    step.result()
+
+
+def connect(address: str) -> Any:
+    """A client of the scheduler at ``address``."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError('--scheduler needs Dask; in a clone, pip install ".[cluster]"') from error
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
+
+
+def compute(client: Any, goals: Iterable[Task]) -> None:
+    """Fill the cache. If a worker dies, Dask gives its task to another, which resumes it."""
+    from distributed import as_completed
+
+    environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
+    if "WHITEBOOK_DATA" in environment:
+        environment["WHITEBOOK_DATA"] = str(Path(environment["WHITEBOOK_DATA"]).absolute())
+    environment["WHITEBOOK_CACHE"] = str(cache.root())
+    cache.root().mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(prefix=".run-", dir=cache.root()) as file:
+        marker = Path(file.name)
+        sent: dict[str, Any] = {}
+        for step in (step for step in graph.ordered(goals) if not step.cached):
+            needs = [sent[need.key] for need in step.needs if need.key in sent]
+            name = f"{step.key}{marker.name}"
+            sent[step.key] = client.submit(
+                _work, step, step.key, marker, environment, *needs, key=name
+            )
+        workers = len(client.nthreads())
+        log.info("sent %d tasks to %d workers%s", len(sent), workers, "; waiting" * (not workers))
+        for future in progress(as_completed(sent.values(), loop=client.loop), "tasks", len(sent)):
+            future.result()

@@ -1,0 +1,32 @@
+"""``whitebook cache``."""
+
+from typing import Annotated
+
+import typer
+from typer import Option
+
+app = typer.Typer(help="The cache of downloads and computed results.", no_args_is_help=True)
+
+
+@app.command()
+def info() -> None:
+    """Show where the cache is, and what takes up its space."""
+    from whitebook.cache import store as cache
+
+    found = cache.usage()
+    print(cache.root())
+    for kind, (count, size) in sorted(found.items(), key=lambda item: -item[1][1]):
+        print(f"{kind:18}{count:6} entries{size / 1e6:12,.1f} MB")
+    print(f"{'total':32}{sum(size for _, size in found.values()) / 1e6:12,.1f} MB")
+
+
+@app.command()
+def clear(
+    downloads: Annotated[bool, Option("--downloads", help="Remove the downloads too.")] = False,
+) -> None:
+    """Remove the computed results. Hugging Face's own cache is left alone."""
+    from whitebook.cache import store as cache
+
+    before = sum(size for _, size in cache.usage().values())
+    cache.clear(downloads)
+    print(f"freed {(before - sum(size for _, size in cache.usage().values())) / 1e6:,.1f} MB")

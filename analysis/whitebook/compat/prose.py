@@ -1,0 +1,35 @@
+"""The names that released notebooks import from ``whitebook.prose``."""
+
+from whitebook.show.prose import (
+    budget,
+    code,
+    crosstab,
+    each,
+    effects,
+    estimate,
+    lineup,
+    listed,
+    number,
+    plain,
+    say,
+    score,
+    span,
+    table,
+)
+
+__all__ = [
+    "budget",
+    "code",
+    "crosstab",
+    "each",
+    "effects",
+    "estimate",
+    "lineup",
+    "listed",
+    "number",
+    "plain",
+    "say",
+    "score",
+    "span",
+    "table",
+]

@@ -1,0 +1,1 @@
+"""The registry of sources, their downloads, and the readers."""

@@ -1,0 +1,172 @@
+"""Finding a source's files: in ``WHITEBOOK_DATA``, then in the cache, then on the network."""
+
+import asyncio
+import bz2
+import gzip
+import io
+import lzma
+import os
+import subprocess
+import sys
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import IO, Any
+
+from whitebook.cache import store as cache
+from whitebook.common import InputError, T, UnreachableError, log
+from whitebook.data.sources import SOURCES, File
+from whitebook.files import replacing
+
+DECOMPRESSORS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+ARCHIVE_ERRORS = (gzip.BadGzipFile, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+
+
+def offline() -> bool:
+    """Hugging Face's switch, honoured here for every download."""
+    return os.environ.get("HF_HUB_OFFLINE", "").upper() in {"1", "ON", "YES", "TRUE"}
+
+
+def how_to_supply(name: str) -> str:
+    """The sentence that every failed download ends with."""
+    source = SOURCES[name]
+    if source.repository:
+        return (
+            f"To supply it, copy the repository {source.repository} to a folder named "
+            f"{source.repository.split('/')[1]} inside the folder that WHITEBOOK_DATA names."
+        )
+    names = " or ".join(dict.fromkeys([", ".join(f.name for f in source.files), *source.aliases]))
+    return f"To supply it, put {names} in a folder and set WHITEBOOK_DATA to that folder."
+
+
+def supplied(*names: str) -> Path | None:
+    """The first of ``names`` in ``WHITEBOOK_DATA`` or in a folder directly inside it."""
+    if not (setting := os.environ.get("WHITEBOOK_DATA")):
+        return None
+    folder = Path(setting).expanduser().absolute()
+    if not folder.is_dir():
+        raise InputError(f"WHITEBOOK_DATA names {folder}, which is not a folder")
+    found = (path for n in names for path in (folder / n, *sorted(folder.glob(f"*/{n}"))))
+    return next((path for path in found if path.exists()), None)
+
+
+def local_file(name: str, file: File) -> Path | None:
+    """A file of source ``name``, if it is on this machine and sound."""
+    aliases = SOURCES[name].aliases
+    if path := supplied(file.name, *aliases):
+        if path.name not in aliases:
+            _verify(name, file, path)
+        return path
+    if file.via == "installed":  # a file of one of our dependencies, which is not imported
+        path = Path(str(distribution(file.origin.split("/")[0]).locate_file(file.origin)))
+        _verify(name, file, path)
+        return path
+    path = cache.root() / "downloads" / file.name
+    return path if path.exists() and _checksum(file, path) == file.checksum else None
+
+
+def fetch(name: str) -> list[Path]:
+    """The files of a registered source, downloading those that are missing."""
+    return [local_file(name, file) or _download(name, file) for file in SOURCES[name].files]
+
+
+def _checksum(file: File, path: Path) -> str:
+    return cache.digest(path, "md5" if len(file.checksum) == 32 else "sha256")
+
+
+def _verify(name: str, file: File, path: Path) -> None:
+    if (found := _checksum(file, path)) != file.checksum:
+        raise InputError(
+            f"{name}: {file.name} has checksum {found}, but the file at {file.origin} "
+            f"should have {file.checksum}. {how_to_supply(name)}"
+        )
+
+
+def _download(name: str, file: File) -> Path:
+    target = cache.root() / "downloads" / file.name
+    with replacing(target) as fresh:
+        try:
+            if offline():
+                raise ConnectionError("HF_HUB_OFFLINE is set")
+            log.info("downloading %s (%.1f MB) for %s", file.name, file.size / 1e6, name)
+            {"url": _from_url, "pip": _from_pip, "conda": _from_conda}[file.via](file, fresh)
+        except Exception as error:  # each client has its own errors, with no common base
+            if isinstance(error, OSError) and error.errno is not None:
+                raise  # the disk's fault, not the network's
+            cause = (str(error).strip().splitlines() or [type(error).__name__])[-1][:200]
+            raise UnreachableError(
+                f"{name}: could not download {file.origin} ({cause}). {how_to_supply(name)}"
+            ) from error
+        _verify(name, file, fresh)
+    return target
+
+
+def _from_url(file: File, target: Path) -> None:
+    import pooch
+
+    pooch.HTTPDownloader(progressbar=file.size > 1e7, timeout=60)(file.origin, str(target), None)
+
+
+def _from_pip(file: File, target: Path) -> None:
+    """Take the wheel as a file; it is never installed or imported."""
+    command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
+    command += ["--only-binary", ":all:", "--dest", str(target.parent), file.origin]
+    if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
+        raise ConnectionError(done.stderr)
+
+
+def _from_conda(file: File, target: Path) -> None:
+    import rattler
+
+    place, spec = file.origin.split("::")
+    channel, subdir = place.split("/")
+    query = rattler.Gateway().query([channel], [rattler.Subdir(subdir)], [spec], recursive=False)
+    urls = {record.file_name: record.url for record in _wait(query)[0]}
+    _from_url(File("url", urls[file.name], file.name, file.size, file.checksum), target)
+
+
+def _wait(coroutine: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine on its own thread, since a notebook's thread already has an event loop."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, coroutine).result()
+
+
+async def _conda_member(path: Path, member: str) -> bytes:
+    from rattler.package_streaming import PackageArchive
+
+    return await (await PackageArchive.from_path(path)).read_file(member) or b""
+
+
+@contextmanager
+def open_bytes(path: Path, member: str = "") -> Iterator[IO[bytes]]:
+    """Stream a file, decompressed according to its name, or one member of an archive."""
+    if path.suffix == ".conda":
+        yield io.BytesIO(_wait(_conda_member(path, member)))
+    elif member and path.name.endswith(".tar.bz2"):
+        with tarfile.open(path) as tar:
+            stream = tar.extractfile(next(entry for entry in tar if entry.name == member))
+            assert stream is not None
+            yield stream
+    elif path.suffix.lower() in {".zip", ".whl"}:
+        with zipfile.ZipFile(path) as archive:
+            names = [n for n in archive.namelist() if n[-1] != "/" and "__MACOSX/" not in n]
+            wanted = [n for n in names if n.endswith(member)]
+            if len(wanted) != 1:
+                raise InputError(
+                    f"{path} should hold {member or 'one file'}, but holds "
+                    f"{', '.join(names[:5]) or 'none'}. Unpack the file you want"
+                )
+            with archive.open(wanted[0]) as stream:
+                yield io.BufferedReader(stream, 1 << 20)  # type: ignore[type-var]
+    else:
+        with DECOMPRESSORS.get(path.suffix.lower(), open)(path, "rb") as stream:
+            yield stream

@@ -1,0 +1,121 @@
+"""Reconstruction-based frequency debiasing: the game that both kinds of model play (Eq. 4 to 10).
+
+A linear discriminator minimises its class-weighted cross-entropy on popular against rare words.
+The embeddings minimise ``mean squared error - strength * that cross-entropy``.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from whitebook.common import Array, Arrays
+from whitebook.maths import frequency
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # Adam's defaults
+DISCRIMINATOR_RATE = 0.02
+DISCRIMINATOR_DECAY = 1.2e-6
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One way to train."""
+
+    recipe: str  # "authors" follows their code, and "equations" their paper
+    strength: float  # the paper's lambda
+    rate: float
+    seed: int = 0
+    shuffled_labels: bool = False  # the control: labels that say nothing about frequency
+    batch: int = 128
+    popular_percent: float = 10.0  # the paper's t
+    precision: str = ""  # "bf16" trains a transformer in mixed precision
+
+    @property
+    def label(self) -> str:
+        name = f"{self.recipe}, lambda {self.strength:g}, rate {self.rate:g}, seed {self.seed}"
+        return name + ", shuffled labels" * self.shuffled_labels
+
+    def popular(self, ranks: Array) -> Array:
+        """Which word ids are in the top t percent."""
+        return frequency.popular(ranks, self.popular_percent)
+
+    def labels(self, popular: Array) -> Array:
+        """What the discriminator is told of each word id."""
+        return self.random("labels").permutation(popular) if self.shuffled_labels else popular
+
+    def order(self, size: int, epoch: int) -> Array:
+        """The order of the words or sentences in an epoch."""
+        if self.recipe == "authors":
+            return np.arange(size)
+        return self.random(f"epoch {epoch}").permutation(size)
+
+    def weights(self, labels: Array, counted: Array, popular_share: float) -> Array:
+        """Each item's weight in its batch's cross-entropy. The last axis is a batch, and sums to 1.
+
+        ``authors`` weights a class by the other's share of the vocabulary. ``equations``
+        gives the classes half each, as Eq. 5 does.
+        """
+        share = np.asarray(popular_share)
+        if self.recipe == "equations":
+            items = np.maximum(counted.sum(axis=-1, keepdims=True), 1)
+            share = (labels & counted).sum(axis=-1, keepdims=True) / items
+            share = share.clip(1e-6, 1 - 1e-6)  # a batch may hold one class only
+        weights = np.where(labels, 1 - share, share) * counted
+        totals = weights.sum(axis=-1, keepdims=True)
+        return np.asarray(weights / np.where(totals > 0, totals, 1), dtype=np.float32)
+
+    def random(self, purpose: str) -> np.random.Generator:
+        """A generator for one purpose, so that a resumed run needs no saved random state."""
+        return np.random.default_rng([self.seed, *purpose.encode()])
+
+
+class Trainer(Protocol):
+    """RFD on one encoder, an epoch at a time."""
+
+    def epoch(self, number: int) -> Array:
+        """Train epoch ``number``, from 0. Return each step's error and cross-entropy."""
+
+    def state(self) -> Arrays: ...
+
+    def restore(self, state: Arrays) -> None: ...
+
+
+class Game:
+    """The discriminator, and the gradient that it and the reconstruction send to the vectors.
+
+    A two-class linear softmax depends only on the difference of its two rows, which is all that
+    is kept; SGD moves that difference at twice the rate.
+    """
+
+    def __init__(self, setting: Setting, like: "Tensor") -> None:
+        rows = setting.random("discriminator").uniform(-0.1, 0.1, (2, like.shape[-1]))
+        self.parameters = like.new_tensor(np.r_[rows[1] - rows[0], 0])
+        self.direction, self.bias = self.parameters[:-1], self.parameters[-1:]
+        self.strength = setting.strength
+
+    def play(
+        self, vectors: "Tensor", targets: "Tensor", labels: "Tensor", weights: "Tensor"
+    ) -> tuple["Tensor", "Tensor"]:
+        """Step the discriminator on (n, d) vectors, then face them with the stepped one.
+
+        Returns the gradient of the embeddings' loss, and that loss's two parts.
+        """
+        import torch
+
+        residual = self.bias.addmv(vectors, self.direction).sigmoid_().sub_(labels).mul_(weights)
+        self.parameters.mul_(1 - DISCRIMINATOR_RATE * DISCRIMINATOR_DECAY)
+        self.direction.addmv_(vectors.T, residual, alpha=-2 * DISCRIMINATOR_RATE)
+        self.bias.sub_(residual.sum(), alpha=2 * DISCRIMINATOR_RATE)
+
+        logits = self.bias.addmv(vectors, self.direction)
+        entropy = torch.binary_cross_entropy_with_logits(logits, labels, weights, None, 2)
+        residual = logits.sigmoid_().sub_(labels).mul_(weights)
+        gap = vectors - targets
+        error = gap.view(-1).dot(gap.view(-1)) / gap.numel()
+        gap.addmm_(
+            residual[:, None], self.direction[None], beta=2 / gap.numel(), alpha=-self.strength
+        )
+        return gap, torch.stack([error, entropy])

@@ -1,0 +1,48 @@
+"""Figures that a reader can move. Each carries its data and script, and so needs no server."""
+
+import html
+import json
+from typing import Any
+
+import pandas as pd
+
+from whitebook.common import PACKAGE
+from whitebook.show.prose import emit
+
+CLOUD_WORDS = 1200
+
+
+def _show(kind: str, data: dict[str, Any], alt: str) -> None:
+    script = (PACKAGE / "show" / "interactive.js").read_text("utf-8")
+    # In an attribute, and written to the page only as text, no word can become markup.
+    packed = html.escape(json.dumps(list(data.items()), separators=(",", ":")))
+    about = f'data-kind="{kind}" data-alt="{html.escape(alt)}" data-models="{packed}"'
+    emit({"text/html": f'<div class="interactive" {about}></div><script>{script}</script>'})
+
+
+def cloud(table: pd.DataFrame) -> None:
+    """Words on two components, moving from raw to white."""
+    data = {}
+    for name, rows in table.groupby("model", sort=False):
+        rows = rows[:CLOUD_WORDS]
+        points = rows[["raw_1", "raw_2", "same_1", "same_2", "fresh_1", "fresh_2"]].round(2)
+        data[str(name)] = {
+            "words": rows.word.tolist(),
+            "ranks": rows["rank"].tolist(),
+            "points": points.to_numpy().tolist(),
+        }
+    _show("cloud", data, "Words as points, from frequent in black to rare in yellow.")
+
+
+def sweep(table: pd.DataFrame) -> None:
+    """The score as the power and the number of dimensions change."""
+    data = {}
+    for name, rows in table.groupby("model", sort=False):
+        scores = rows.pivot(index="dimensions", columns="power", values="value").round(2)
+        data[str(name)] = {
+            "dimensions": scores.index.tolist(),
+            "powers": scores.columns.tolist(),
+            "scores": scores.to_numpy().tolist(),
+            "vanilla": round(rows.vanilla.iloc[0], 2),
+        }
+    _show("sweep", data, "The score against the power, with a curve for each number of dimensions.")

@@ -1,0 +1,168 @@
+"""Sentences and tables made from results, so that the text stays true under any profile."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+from IPython.display import display
+
+from whitebook.study.tables import MARGIN
+
+DASH = "\N{EN DASH}"
+MINUS = "\N{MINUS SIGN}"
+INTERVAL = re.compile(rf"\[[+{MINUS}\d.]+, [+{MINUS}\d.]+\]")
+
+
+def plain(text: object) -> str:
+    """Escape a name or a sentence, so that Markdown, HTML, MyST and maths leave it alone."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
+
+
+def code(text: str) -> str:
+    """A block of code, fenced so that nothing in it can end the block."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
+def emit(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
+    """Add one output to the cell."""
+    display(bundle, raw=True, metadata=metadata)
+
+
+def say(*paragraphs: str) -> None:
+    """Show Markdown paragraphs, skipping empty ones. Pass users' text through ``plain``."""
+    emit({"text/markdown": "\n\n".join(textwrap.dedent(p).strip() for p in paragraphs if p)})
+
+
+def number(value: float, digits: int = 1, signed: bool = False) -> str:
+    """A rounded number with a real minus sign, and never a negative zero."""
+    if pd.isna(value):
+        return DASH
+    return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", MINUS)
+
+
+def estimate(row: Any, digits: int = 1, signed: bool = True, column: str = "") -> str:
+    """A value and its interval, from a row's value, low and high, or ``column`` and its bounds."""
+    names = (column, f"{column}_low", f"{column}_high") if column else ("value", "low", "high")
+    value, low, high = (number(getattr(row, name), digits, signed) for name in names)
+    if signed and getattr(row, names[1]) < -1e-6:  # which side of zero it is on decides a verdict
+        low = low.replace("+", MINUS)
+    return DASH if value == DASH else f"{value} [{low}, {high}]"
+
+
+def listed(items: Iterable[str]) -> str:
+    """Join as "a, b and c"."""
+    *rest, last = list(items) or ["none"]
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def each(rows: pd.DataFrame, describe: Callable[[Any], str] = estimate) -> str:
+    """Describe each model's row, as in "x for one and y for another"."""
+    return listed(f"{describe(row)} for {plain(row.model)}" for row in rows.itertuples())
+
+
+def effect(row: Any) -> str:
+    """What an interval shows about a difference in score: up, down, none or unclear."""
+    if row.low > -MARGIN and row.high < MARGIN:
+        return "none"
+    return "up" if row.low > 0 else "down" if row.high < 0 else "unclear"
+
+
+def effects(rows: pd.DataFrame, subject: str, what: str = "the score", figures: bool = True) -> str:
+    """Sentences that group the models by what ``subject`` does to ``what``."""
+    found = [effect(row) for row in rows.itertuples()]
+    wording = {
+        "up": f"raises {what}",
+        "down": f"lowers {what}",
+        "none": f"moves {what} by less than a point",
+        "unclear": f"has no clear effect on {what}",
+    }
+    sentences: list[str] = []
+    for kind, words in wording.items():
+        group = rows[[shown == kind for shown in found]].itertuples()
+        whom = listed(plain(row.model) + f" ({estimate(row)})" * figures for row in group)
+        if kind in found:
+            first = f"{subject} {words} for {whom}."
+            sentences.append(f"For {whom}, it {words}." if sentences else first)
+    return " ".join(sentences)
+
+
+def span(values: "pd.Series[float]", digits: int = 1, unit: str = "") -> str:
+    """The least and the greatest, as "1.0 to 2.5"."""
+    ends = (number(value, digits) + unit for value in (values.min(), values.max()))
+    return " to ".join(dict.fromkeys(ends))
+
+
+def _wide(frame: pd.DataFrame, rows: list[str], columns: str, cells: list[str]) -> pd.DataFrame:
+    grid: dict[tuple[Any, ...], dict[Any, str]] = {}
+    for key, column, cell in zip(
+        frame[rows].itertuples(index=False), frame[columns], cells, strict=True
+    ):
+        grid.setdefault(tuple(key), {})[column] = cell
+    labels = pd.DataFrame(list(grid), columns=rows)
+    return pd.concat([labels, pd.DataFrame(list(grid.values())).fillna(DASH)], axis=1)
+
+
+def table(frame: pd.DataFrame, digits: int | Mapping[str, int] = 1, fold: str = "") -> None:
+    """Show every row, with text escaped and numbers rounded; behind the title ``fold``, if any."""
+    shown = frame.copy()
+    for name in shown.select_dtypes("float"):
+        places = digits if isinstance(digits, int) else digits.get(name, 1)
+        shown[name] = [number(value, places) for value in shown[name]]
+    html = shown.to_html(index=False, border=0, justify="left", escape=True, na_rep=DASH)
+    html = INTERVAL.sub(r'<span class="interval">\g<0></span>', html)
+    html = f'<div class="results tex2jax_ignore mathjax_ignore">{html}</div>'
+    emit({
+        "text/html": f"<details><summary>{fold}</summary>{html}</details>" if fold else html,
+        "text/plain": shown.to_csv(index=False, sep="|", lineterminator="\n"),
+    })  # fmt: skip
+
+
+def crosstab(
+    frame: pd.DataFrame,
+    rows: list[str],
+    columns: str,
+    cell: Callable[[Any], str] = estimate,
+    fold: str = "",
+) -> None:
+    """Show a tidy table with one of its columns spread across the top, in order of appearance."""
+    table(_wide(frame, rows, columns, [cell(row) for row in frame.itertuples()]), fold=fold)
+
+
+def score(row: Any) -> str:
+    """A score and its interval, with no sign."""
+    return estimate(row, signed=False)
+
+
+def lineup(models: pd.DataFrame) -> str:
+    """Which models stand behind the results, and which stand in for which."""
+    studied = models[models.status == "studied"]
+    names = []
+    for name, rows in studied.groupby("model", sort=False):
+        others = rows.requested[rows.requested != name]
+        notes = [rows.kind.iloc[0]] * (rows.kind.iloc[0] == "static")
+        notes += [f"standing in for {listed(map(plain, others))}"] * any(others)
+        notes += ["cased"] * (name in ("bert", "distilbert"))
+        names.append(plain(name) + f" ({', '.join(notes)})" * any(notes))
+    missing = [plain(name) for name in models[models.status == "not run"].model]
+    absent = f" We could not download, and so did not run, {listed(missing)}." * any(missing)
+    return f"The study ran on {listed(names)}.{absent}"
+
+
+def budget(chosen: pd.DataFrame) -> str:
+    """How much RFD training each model had, and by which recipe."""
+    groups: dict[str, list[str]] = {}
+    for row in chosen.drop_duplicates("model").itertuples():
+        epochs = f"{row.most_epochs} epoch{'s' * (row.most_epochs > 1)}"
+        epochs += f" of {row.corpus_pairs:,} pairs" if row.corpus_pairs else ""
+        words = f"a short budget of {epochs} ({row.most_epochs * row.steps_per_epoch:,} steps)"
+        groups.setdefault("the paper's whole search" if row.full_grid else words, []).append(
+            row.model
+        )
+    parts = (f"{words} for {listed(map(plain, names))}" for words, names in groups.items())
+    by_recipe = chosen.drop_duplicates("model").groupby("recipe", sort=False).model
+    sources = {"authors": "the authors' code", "equations": "the paper's equations"}
+    used = (f"{sources[name]} for {listed(map(plain, models))}" for name, models in by_recipe)
+    return f"RFD training had {'; '.join(parts)}. It followed {', and '.join(used)}."

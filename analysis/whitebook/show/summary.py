@@ -1,0 +1,177 @@
+"""Showing verdicts, and the findings that more than one chapter states."""
+
+from typing import Any
+
+import pandas as pd
+
+from whitebook.maths.shaping import SHAPES
+from whitebook.show.prose import (
+    crosstab,
+    effect,
+    effects,
+    estimate,
+    listed,
+    number,
+    plain,
+    say,
+    span,
+    table,
+)
+from whitebook.study.tables import MARGIN
+
+# The tests on the opening page.
+CLAIMS = {
+    "i": "(i) whitening helps",
+    "ii": "(ii) RFD helps, except GNews",
+    "iii": "(iii) static: whitening adds nothing to RFD",
+    "iv": "(iv) contextual: whitening adds to RFD",
+    "v": "(v) rare words hurt GloVe, not BERT",
+    "v-within": "(v) the same, within each source of text",
+    "vi-wh": "(vi) whitening mends rare words in GloVe, not BERT",
+    "vi-Fdeb": "(vi) so does RFD",
+    "vii-cosine": "(vii) whitening cuts frequency's share of the cosine",
+}
+MEASURED = {
+    "best - best with lambda 0": "the best run, less the best with no adversary",
+    "lambda 0, best - converged": "with no adversary, the best run less the converged one",
+    "lambda 0 - lengths only": "the best run with no adversary, less its lengths only",
+    "alone - a third": "their gain alone, less a third of whitening's",
+    "random vectors' gain - half": "their gain, less half of this model's",
+}
+SPARSE = ("tfidf", "spelling", "recommended")
+MARKS = {"reproduced": "✓", "not reproduced": "✗", "inconclusive": "?"}
+MARKS |= {"confirmed": "✓", "refuted": "✗"}
+
+
+def mark(row: Any) -> str:
+    """A verdict, with a sign that the eye finds quickly, and a dagger for a short budget."""
+    return f"{MARKS.get(row.verdict, '')} {row.verdict}{' †' * row.short_budget}".strip()
+
+
+def sign(row: Any) -> str:
+    """``mark`` without the word."""
+    return MARKS[row.verdict] + " †" * row.short_budget
+
+
+def claim(verdicts: pd.DataFrame, tests: dict[str, str], digits: int = 1) -> None:
+    """Show the tests of one claim, then who was not run."""
+    rows = verdicts[verdicts.claim.isin(tests)].rename(columns={"ours": "value"})
+    ran, missing = rows[rows.verdict != "not run"], rows[rows.verdict == "not run"]
+
+    def expected(row: Any) -> str:
+        words = row.expects
+        if row.claim.startswith("vii"):  # the figure is the size of a fall, or what it leaves
+            words = "none" if row.claim == "vii-after" else "above zero"
+        return number(row.paper, signed=True) if row.expects == "size" else str(words)
+
+    if len(ran):
+        cells = [
+            [r.model, tests[r.claim], expected(r), estimate(r, digits), mark(r)]
+            for r in ran.itertuples()
+        ]
+        table(pd.DataFrame(cells, columns=["model", "test", "the paper", "ours", "verdict"]))
+    if len(missing):
+        say(f"Not run: {listed(map(plain, missing.model.unique()))}.")
+
+
+def hypothesis(rows: pd.DataFrame, untested: str) -> None:
+    """Show the statements of one hypothesis, and which models bear it out."""
+    if not len(rows):
+        say(untested)
+        return
+    shown = rows.assign(measured=rows.contrast.replace(MEASURED) + ", on " + rows.split)
+    crosstab(shown, ["statement", "measured"], "model", settled)
+
+
+def settled(row: Any) -> str:
+    """A verdict on a statement, and the estimate behind it."""
+    small = ": under a point either way" * (effect(row) == "none")
+    return f"{MARKS[row.verdict]}\N{NO-BREAK SPACE}{row.verdict} {estimate(row)}{small}"
+
+
+def largest_parts(parts: pd.DataFrame) -> str:
+    """Which part of whitening gives the most of its gain, and how much the outliers give."""
+    whole = parts.query("part == 'all' and low > 0").set_index("model").value
+    shares = parts[parts.model.isin(whole.index)].query("measure == 'share' and part != 'all'")
+    if not len(shares):
+        return "Whitening has no clear gain to explain in this run."
+    names = {"the rest": "raising the many faint directions", "outliers": "taming outliers"}
+    names["top components"] = "shrinking the few strongest directions"
+    largest = shares.loc[shares.groupby("model", sort=False).value.idxmax()]
+    clauses = [
+        f"**{names.get(part, part)}** for "
+        + listed(
+            f"{plain(row.model)} ({number(row.value)} of {number(whole[row.model])} points)"
+            for row in rows.itertuples()
+        )
+        for part, rows in largest.groupby("part", sort=False)
+    ]
+    return (
+        f"Fitted as in the paper, whitening gains most by {'; and by '.join(clauses)}. The paper "
+        "guessed at *outliers*, a few dimensions far larger than the rest. Taming those accounts "
+        f"for {span(shares.value[shares.part == 'outliers'])} points."
+    )
+
+
+def first_component(directions: pd.DataFrame) -> str:
+    """Which one concept best explains the strongest direction of the sentence vectors."""
+    single = directions.query("concept != 'all four' and component == 1")
+    best = single.loc[single.groupby("model", sort=False).explained.idxmax()]
+    clauses = (
+        f"**{concept}** ({span(100 * rows.explained, 0, '%')} of its variance) for "
+        + ("every model" if len(rows) == len(best) else listed(map(plain, rows.model)))
+        for concept, rows in best.groupby("concept", sort=False)
+    )
+    return (
+        "Of word frequency, length, punctuation and genre, the best account of the sentence "
+        f"vectors' strongest direction is {'; '.join(clauses)}. That says what the direction "
+        "holds, not that this is what does the harm."
+    )
+
+
+def better(comparison: pd.DataFrame) -> str:
+    """``recommended`` against whitening, and the models that are better left alone."""
+    usual = comparison.query("pairs == 'all' and aggregation == 'all' and fit == 'task'")
+    ours = usual.query("method == 'recommended'")
+    harmed = ours.query("task == 'average - vanilla' and high < 0")
+    others = ours[~ours.model.isin(harmed.model)].query("task == 'average - whiten'")
+    return (
+        effects(others, "In place of whitening, `recommended`, which trains nothing,")
+        + " "
+        + effects(harmed, "Against leaving the model alone, `recommended`")
+    )
+
+
+def guide(
+    gains: pd.DataFrame, trained: list[str], sizes: pd.DataFrame, words: pd.DataFrame
+) -> None:
+    """For each situation, the method that did best in it."""
+    raw = gains[~gains.model.isin(trained)]
+    corpus = raw.query("fit == 'corpus'")
+    few = sizes[~sizes.model.isin(trained) & (sizes.sentences == sizes.dimensions // 2)]
+    situations = {
+        "You compare a collection of sentences that you have in hand": raw.query("fit == 'task'"),
+        "You fit beforehand, and can run the whole recipe on new text": corpus,
+        "You need one short vector for each sentence": corpus[~corpus.method.isin(SPARSE)],
+        "You have only finished vectors, or want to export a model": corpus[
+            corpus.method.isin(SHAPES)
+        ],
+        "You have fewer sentences than dimensions": few,
+        "Your model was trained for similarity": gains[
+            gains.model.isin(trained) & (gains.fit == "corpus") & gains.method.isin(SHAPES)
+        ],
+        "You compare single words": words[~words.model.isin(trained)],
+    }
+    rows = []
+    for situation, found in situations.items():
+        # A method must have run on every model to be in the race.
+        found = found[found.groupby("method").model.transform("nunique") == found.model.nunique()]
+        if len(found):
+            means = found.groupby("method").value.mean()
+            values = found.value[found.method == means.idxmax()]
+            ends = dict.fromkeys(number(v, signed=True) for v in (values.min(), values.max()))
+            worth = means.max() >= MARGIN
+            advice = means.idxmax() if worth else "leave it alone"
+            shown = " to ".join(ends) + f", at best, by {means.idxmax()}" * (not worth)
+            rows.append([situation, advice, shown])
+    table(pd.DataFrame(rows, columns=["if", "use", "gain, over the models"]))

@@ -1,0 +1,1 @@
+"""A profile, and for each chapter the tables that it needs."""

@@ -1,0 +1,134 @@
+"""What whitening is fitted on, and how far it should go."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from whitebook.cache.graph import Task, fingerprint, task
+from whitebook.common import Array, Arrays
+from whitebook.data.catalogue import Data, Model, Remainder
+from whitebook.maths import shaping
+from whitebook.maths.sts import interval, pair_cosines, spearman
+from whitebook.maths.whitening import Moments, rank, whitener
+from whitebook.methods.table import idf, similarities
+from whitebook.models.encoders import Encoder, Static
+from whitebook.models.steps import MODULES, open_tokens, whitening_set
+from whitebook.models.tokens import Tokens
+from whitebook.rfd.trials import Bench, chosen_encoder
+from whitebook.study.tables import RANDOM, Split, Tables, experiment, random_tables
+
+FITS = ("word types", "tokens", "other sentences", "scored sentences")
+POWERS = np.linspace(0, 0.5, 9)
+
+
+def four_fits(types: Moments | None, corpus: Tokens, scored: Tokens) -> Arrays:
+    """Cosines with no whitening, and under each of ``FITS``. A table brings its own ``types``."""
+    sets = (
+        types or Moments.of(corpus.types()),
+        corpus.token_moments,
+        corpus.moments,
+        scored.moments,
+    )
+    plain = scored.sentences
+    found = {"none": pair_cosines(plain, plain)}
+    for name, moments in zip(FITS, sets, strict=True):
+        # Words are whitened before they are pooled, so a model's own head is then left out.
+        vectors = plain if "sentences" in name else scored.pool()
+        found[name] = pair_cosines(whitener(moments)(vectors), plain)
+    return found
+
+
+def _encode_and_fit(model: Model, encoder: Encoder, tuning: Remainder, data: Data) -> Arrays:
+    texts = [tuning.pairs().sentences[i] for i in tuning.separate], data.pairs().sentences
+    corpus, scored = (Tokens(model, part, encoder.tokens(part)) for part in texts)
+    types = encoder.whitening_set(scored.sentences) if model.kind == "static" else None
+    return four_fits(types, corpus, scored)
+
+
+@task(fingerprint(f"{MODULES} rfd/* methods/*"))
+def fit_after_rfd(bench: Bench, trials: list[Task], tuning: Remainder, data: Data) -> Arrays:
+    """``four_fits`` for the model that dev chose."""
+    return _encode_and_fit(bench.model, chosen_encoder(bench, trials), tuning, data)
+
+
+def _gains(name: str, states: dict[str, list[Arrays]], test: Split) -> list[dict[str, Any]]:
+    rows = []
+    for state, seeds in states.items():
+        draws = {fit: test.draws([seed[fit] for seed in seeds]) for fit in ("none", *FITS)}
+        found = {fit: draws[fit] - draws["none"] for fit in FITS}
+        found["scored sentences - word types"] = draws[FITS[-1]] - draws[FITS[0]]
+        about = {"model": name, "state": state, "before": draws["none"][0]}
+        rows += [{**about, "fit": fit, **interval(value)} for fit, value in found.items()]
+    return rows
+
+
+def _random_fits(tuning: Remainder, test: Split) -> list[Arrays]:
+    model, sentences = Model(RANDOM, "static", "", Path()), test.data.pairs().sentences
+    tables = random_tables(sentences + tuning.pairs().sentences, test.bootstrap.seed)
+    return [_encode_and_fit(model, Static(table), tuning, test.data) for table in tables]
+
+
+@experiment("fits")
+def fits(tuning: Remainder, test: Split, models: list[tuple[Task, Task, Task]]) -> Tables:
+    """Whitening's gain under each fit: before RFD, after it, and for random word vectors."""
+    random, rows = _random_fits(tuning, test), []
+    chance = test.draws([s[FITS[-1]] for s in random]) - test.draws([s["none"] for s in random])
+    for on_tuning, on_test, after_rfd in models:
+        corpus, scored = open_tokens(on_tuning).take(tuning.separate), open_tokens(on_test)
+        types = whitening_set(scored) if scored.model.kind == "static" else None
+        found, name = four_fits(types, corpus, scored), scored.model.label
+        rows += _gains(name, {"pretrained": [found], "Fdeb": [after_rfd.result()]}, test)
+        gain = test.draws([found[FITS[-1]]]) - test.draws([found["none"]])
+        about = {"model": name, "state": "pretrained", "fit": "random vectors' gain - half"}
+        rows.append({**about, **interval(chance - gain / 2)})
+    rows += _gains(RANDOM, {"pretrained": random}, test)
+    return {"fits": pd.DataFrame(rows).assign(corpus_sentences=len(tuning.separate))}
+
+
+def _by_power(moments: Moments, X: Array, counts: list[int]) -> dict[tuple[float, int], Array]:
+    values, vectors = moments.components
+    kept = rank(values)
+    turned = (X - moments.mean) @ vectors[:, :kept]
+    return {
+        (power, k): pair_cosines(turned[:, :k] * values[:kept][:k] ** -power, X)
+        for power in POWERS
+        for k in counts
+    }
+
+
+@experiment("sweep", "overshoot")
+def sweep(on_dev: Task, dev: Split, on_test: Task, test: Split) -> Tables:
+    """The dev score by power and dimensions; then the power that dev prefers, on test."""
+    tokens, gold = open_tokens(on_dev), dev.data.pairs().scores
+    d, about = tokens.sentences.shape[1], {"model": tokens.model.label}
+    counts = [k for k in (8, 16, 32, 64, 128, 256, 384, 512) if k < d] + [d]
+    found = _by_power(tokens.moments, tokens.sentences, counts)
+    grid = pd.DataFrame([(*key, spearman(gold, cosines)) for key, cosines in found.items()])
+    grid.columns = ["power", "dimensions", "value"]
+    best = grid.power[grid.value[grid.dimensions == d].idxmax()]
+
+    scored = open_tokens(on_test)
+    gentler = pair_cosines(shaping.power(scored.moments, best)(scored.sentences), scored.sentences)
+    gain = test.draws([gentler]) - test.draws([similarities("whiten", scored)])
+    return {
+        "sweep": pd.DataFrame(
+            {**about, **grid, "vanilla": spearman(gold, tokens.found["vanilla"])}
+        ),
+        "overshoot": pd.DataFrame([{**about, "power": best, **interval(gain)}]),
+    }
+
+
+@experiment("weighting")
+def weighting(on_test: Task, test: Split) -> Tables:
+    """Weighting tokens by frequency, against whitening and under it."""
+    tokens = open_tokens(on_test)
+    plain, weighted = tokens.sentences, idf(tokens, tokens)
+    vectors = [plain, shaping.whiten(tokens.moments)(plain), weighted]
+    vectors.append(shaping.whiten(Moments.of(weighted))(weighted))
+    vanilla, white, alone, both = (test.draws([pair_cosines(X, plain)]) for X in vectors)
+    found = {"idf - vanilla": alone - vanilla, "idf - whiten": alone - white}
+    found["idf then whiten - idf"] = both - alone
+    rows = [{"model": tokens.model.label, "contrast": k, **interval(v)} for k, v in found.items()]
+    return {"weighting": pd.DataFrame(rows)}
