@@ -25,6 +25,7 @@ parts:
       - file: book/manual/profiles
       - file: book/manual/editing
       - file: book/manual/models
+      - file: book/manual/files
       - file: book/manual/shipping
       - file: book/manual/scale
       - file: book/manual/results

@@ -39,10 +39,11 @@ def report(
 ) -> None:
     """Should you whiten this model? Write one HTML page that says, and print where it is."""
     from whitebook.commands import page
+    from whitebook.commands.advising import Request
     from whitebook.commands.runner import check_folder
 
     check_folder(out, page.FILES)
     protect([out / name for name in page.FILES], [model, pairs, text, counts])
     use_device(device)
-    asked = page.Request(model, pairs, text, counts, language, tokenise, prompt, columns, encoding)
+    asked = Request(model, pairs, text, counts, language, tokenise, prompt, columns, encoding)
     print(page.write(*asked.answer(), out))
