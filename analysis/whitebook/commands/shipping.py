@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from whitebook.data.lists import read_lines
 from whitebook.data.sources import SOURCES
 from whitebook.data.text import tokenise
 from whitebook.data.vectors import open_array, stream_table
+from whitebook.data.writing import check_table_name, write_table
 from whitebook.files import protect, replacing
 from whitebook.maths.estimator import Whitening
 from whitebook.maths.shaping import SHAPES
@@ -150,18 +150,6 @@ def _write_array(path: Path, shape: tuple[int, ...], blocks: Iterator[Array]) ->
         file.writelines(block.data for block in blocks)
 
 
-def _write_words(file: IO[bytes], binary: bool, words: dict[str, int], vectors: Array) -> None:
-    file.write(b"%d %d\n" % (len(words), vectors.shape[1]))
-    layout = " ".join(["%.9g"] * vectors.shape[1])
-    for word, row in progress(words.items(), "writing"):
-        if binary and " " in word:
-            raise InputError(f"the word {word!r} holds a space, which .bin cannot; write .txt")
-        numbers = (
-            vectors[row].tobytes() if binary else (layout % (*vectors[row].tolist(),)).encode()
-        )
-        file.write(b"%s %s\n" % (word.encode(), numbers))
-
-
 def apply(whitening: Whitening, source: str, out: Path) -> None:
     """Transform ``source`` a block at a time, into the format that the name ``out`` implies."""
     transform, k = Transform(whitening.mean_, whitening.matrix_), whitening.matrix_.shape[1]
@@ -169,6 +157,8 @@ def apply(whitening: Whitening, source: str, out: Path) -> None:
         raise InputError(f"cannot write {out}: {source} has no words, so end the name in .npy")
     if out.suffix.lower() in {".zip", ".npz"}:
         raise InputError(f"cannot write {out}; to compress, end the name in .gz, .bz2 or .xz")
+    if not is_array(source) and not is_array(out.name):
+        check_table_name(out)
     with replacing(out) as fresh, blaming(source):
         if is_array(source):
             X = open_array(Path(source).expanduser())
@@ -184,9 +174,4 @@ def apply(whitening: Whitening, source: str, out: Path) -> None:
                 log.warning("warning: %s has the table's rows in order, without its words", out)
                 _write_array(fresh, vectors.shape, iter([vectors]))
                 return
-            if spaced := sum(" " in word for word in words):
-                log.warning(
-                    "warning: words that hold a space, which gensim cannot read: %d", spaced
-                )
-            with DECOMPRESSORS.get(out.suffix.lower(), open)(fresh, "wb") as file:
-                _write_words(file, ".bin" in map(str.lower, out.suffixes), words, vectors)
+            write_table(fresh, words, vectors)
