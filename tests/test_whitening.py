@@ -9,7 +9,6 @@ from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import check_estimator
 
 from whitebook import Whitening, mahalanobis
-from whitebook.maths import whitening
 from whitebook.maths.sts import cosines
 from whitebook.maths.whitening import METHODS, WhiteningWarning, objectives
 from whitebook.study.results import published
@@ -65,8 +64,8 @@ def test_mahalanobis_matches_scipy():
 def test_chunks_partial_fits_and_weights_equal_one_fit_on_repeated_rows(monkeypatch):
     X, weights = cloud(n=3000), np.random.default_rng(0).integers(0, 4, 3000)
     expected = Whitening().fit(X.repeat(weights, axis=0)).matrix_
-    monkeypatch.setattr(whitening, "CHUNK_VALUES", 1)
-    monkeypatch.setattr(whitening, "PART_ROWS", 2500)
+    monkeypatch.setattr("whitebook.maths.arrays.CHUNK_VALUES", 1)
+    monkeypatch.setattr("whitebook.maths.moments.PART_ROWS", 2500)
     with pytest.raises(ValueError, match="row 2777 "):
         Whitening().fit(np.where(np.arange(3000)[:, None] == 2777, np.inf, X))
     np.testing.assert_allclose(Whitening().fit(X, sample_weight=weights).matrix_, expected)

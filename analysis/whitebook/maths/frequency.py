@@ -3,8 +3,8 @@
 import numpy as np
 
 from whitebook.common import Array
+from whitebook.maths.moments import Moments
 from whitebook.maths.sts import cosines, midranks
-from whitebook.maths.whitening import Moments, eigen, rank
 
 FOLDS = 5
 
@@ -20,18 +20,19 @@ def probe(words: Array, popular: Array, seed: int = 0) -> Array:
     Nothing regularises the probe, so no invertible linear map of ``words`` changes the scores.
     """
     moments = Moments.of(words)
-    values, vectors = eigen(moments.covariance)
-    kept = rank(values)
-    white = (words - moments.mean) @ (vectors[:, :kept] / np.sqrt(values[:kept]))
-    X, y = np.column_stack([white, np.ones(len(words))]), popular.astype(np.float64)
+    white = (words - moments.mean) @ moments.principal.white
+    X = np.column_stack([white, np.ones(len(words))])
+    y = popular.astype(np.float64)
     gram, target = X.T @ X, X.T @ y
     # Dealing out each class in turn keeps the folds' intercepts alike.
     shuffled = np.random.default_rng(seed).permutation(len(X))
     dealt = shuffled[np.argsort(popular[shuffled], kind="stable")]
     scores = np.zeros(len(X))
     for held in (dealt[fold::FOLDS] for fold in range(FOLDS)):
+        # Least squares on the other folds: the sums over all words, less those over this fold.
         inverse = np.linalg.pinv(gram - X[held].T @ X[held], rcond=1e-10, hermitian=True)
-        scores[held] = X[held] @ (inverse @ (target - X[held].T @ y[held]))
+        coefficients = inverse @ (target - X[held].T @ y[held])
+        scores[held] = X[held] @ coefficients
     return scores
 
 
@@ -45,10 +46,12 @@ def auc(scores: Array, popular: Array, counts: Array) -> Array:
 
 def variance_share(words: Array, ranks: Array, counts: Array) -> Array:
     """Percentage of all the variance that log rank explains linearly, as draws."""
-    p = counts / counts.sum(axis=1, keepdims=True)
+    p = counts / counts.sum(axis=1, keepdims=True)  # each word's weight in each sample
     X = words - words.mean(axis=0, dtype=np.float64)
-    z = np.log(ranks) - (p @ np.log(ranks))[:, None]
-    explained = np.square((p * z) @ X).sum(axis=1) / (p * z * z).sum(axis=1)
+    z = np.log(ranks) - (p @ np.log(ranks))[:, None]  # log rank, centred in each sample
+    covariances = (p * z) @ X
+    rank_variance = (p * z * z).sum(axis=1)
+    explained = np.square(covariances).sum(axis=1) / rank_variance
     total = p @ np.square(X).sum(axis=1) - np.square(p @ X).sum(axis=1)
     shares = 100 * explained / total
     # Resampling adds noise in every dimension, and a sum of squares counts it as signal.
@@ -71,7 +74,8 @@ def cosine_share(words: Array, ranks: Array, counts: Array, seed: int = 0) -> Ar
     shares = []
     for count in counts:
         c = np.cov(columns.T, aweights=count[a] * count[b])
-        shares.append(c[2, :2] @ np.linalg.solve(c[:2, :2], c[:2, 2]) / c[2, 2])
+        slopes = np.linalg.solve(c[:2, :2], c[:2, 2])
+        shares.append(c[2, :2] @ slopes / c[2, 2])
     return 100 * np.array(shares)
 
 

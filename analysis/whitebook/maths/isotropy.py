@@ -4,12 +4,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from whitebook.common import Array, InputError
-from whitebook.maths.whitening import Moments, as_matrix, chunks, eigen
+from whitebook.maths.arrays import as_matrix, chunks
+from whitebook.maths.moments import Moments
 
 
 def spectrum(X: ArrayLike) -> Array:
     """The variance of (n, d) vectors along each principal component, largest first."""
-    return eigen(Moments.of(X).covariance)[0]
+    return Moments.of(X).principal.values
 
 
 def isoscore_steps(variances: Array) -> dict[str, Array]:

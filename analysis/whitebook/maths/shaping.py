@@ -1,7 +1,8 @@
 """Whitening's relatives: affine maps that reshape a spectrum less drastically, or in part.
 
-Each takes the moments of some vectors. Where the output's columns are principal components, the
-first is the largest, so keeping the first few reduces the dimensions well.
+Each takes the moments of some vectors, and the first line of its docstring is shown to readers.
+All but ``centre`` and ``standardise`` also rotate: their output's columns are principal components.
+That changes no cosine, and as the first is the largest, keeping a few reduces the dimensions well.
 """
 
 from collections.abc import Callable
@@ -10,15 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from whitebook.common import Array, InputError
-from whitebook.maths.whitening import (
-    METHODS,
-    Moments,
-    Transform,
-    check_components,
-    eigen,
-    rank,
-    whitener,
-)
+from whitebook.maths.moments import Moments
+from whitebook.maths.principal import Principal, decompose
+from whitebook.maths.whitening import ALL_THE_SAME, METHODS, Transform, check_components, whitener
 
 SHRINKAGE = 0.5
 POWER = 0.25
@@ -30,25 +25,33 @@ def top_count(d: int) -> int:
     return max(round(d / 100), 1)
 
 
+def rescale(principal: Principal, mean: Array, factors: Array) -> Transform:
+    """Subtract ``mean``, and give the real principal components, each times its factor."""
+    d, kept = principal.white.shape
+    deviations = np.sqrt(principal.values[:kept])
+    columns = principal.white * (deviations * factors)
+    columns = columns[:, factors != 0]  # removed components go last, with the dropped ones
+    matrix = np.zeros((d, d))
+    matrix[:, : columns.shape[1]] = columns
+    return Transform(mean, matrix, d - kept)
+
+
 def spectral(moments: Moments, scales: Callable[[Array], Array]) -> Transform:
     """Centre, and multiply each principal component by ``scales`` of the eigenvalues."""
-    values, vectors = moments.components
-    kept, factors = rank(values), np.zeros(len(values))
-    factors[:kept] = scales(values[:kept]) if kept else 0
-    order = np.argsort(factors == 0, kind="stable")  # removed components go last
-    return Transform(moments.mean, (vectors * factors)[:, order], len(values) - kept)
+    variances = moments.principal.values[: moments.rank]
+    factors = scales(variances) if moments.rank else np.zeros(0)
+    return rescale(moments.principal, moments.mean, factors)
 
 
 def centre(moments: Moments) -> Transform:
     """Subtract the mean."""
-    return Transform(moments.mean, moments.components[1])
+    return Transform(moments.mean, np.eye(len(moments.mean)))
 
 
 def standardise(moments: Moments) -> Transform:
     """Give each dimension mean 0 and variance 1."""
-    deviation = np.sqrt(np.diag(moments.covariance))
-    scale = np.divide(1, deviation, out=deviation * 0, where=deviation > 0)
-    return Transform(moments.mean, np.diag(scale), int(np.count_nonzero(deviation == 0)))
+    scales = moments.scales
+    return Transform(moments.mean, np.diag(scales), int(np.count_nonzero(scales == 0)))
 
 
 def whiten(moments: Moments) -> Transform:
@@ -64,34 +67,42 @@ def truncated(moments: Moments) -> Transform:
 def shrunk(moments: Moments) -> Transform:
     """Whiten a covariance that is mixed half and half with a sphere."""
     values, vectors = moments.components
+    if not values.any():
+        return centre(moments)
     mixed = (1 - SHRINKAGE) * values + SHRINKAGE * values.mean()
-    return Transform(moments.mean, vectors / np.sqrt(mixed if values.any() else 1))
+    return Transform(moments.mean, vectors / np.sqrt(mixed))
 
 
 def power(moments: Moments, exponent: float = POWER) -> Transform:
     """Whiten half way: scale by eigenvalue to the -1/4, where whitening has -1/2."""
-    return spectral(moments, lambda values: values**-exponent)
+    return spectral(moments, lambda variances: variances**-exponent)
 
 
 def abtt(moments: Moments) -> Transform:
-    """All-but-the-top: centre, and remove one component for every hundred dimensions."""
+    """All-but-the-top: centre, rotate to the components, and remove the top one in a hundred."""
     top = top_count(len(moments.mean))
-    return spectral(moments, lambda values: np.arange(len(values)) >= top)
+    return spectral(moments, lambda variances: np.arange(len(variances)) >= top)
 
 
 def abtt_weighted(moments: Moments) -> Transform:
-    """Remove a part of each of the leading components, leaving each as large as the next."""
+    """Centre, rotate to the components, and shrink the top three in a hundred to match the next."""
     top = 3 * top_count(len(moments.mean))
-    return spectral(moments, lambda v: np.sqrt(np.minimum(v, v[min(top, len(v) - 1)]) / v))
+
+    def scales(variances: Array) -> Array:
+        ceiling = variances[min(top, len(variances) - 1)]
+        return np.sqrt(np.minimum(variances, ceiling) / variances)
+
+    return spectral(moments, scales)
 
 
 def softdecay(moments: Moments) -> Transform:
-    """SoftDecay: replace each singular value of the uncentred vectors by about its logarithm."""
-    values, vectors = eigen(moments.scatter + moments.weight * np.outer(moments.mean, moments.mean))
-    kept, alpha = rank(values), SOFTDECAY_ALPHA
-    singular, factors = np.sqrt(values[:kept]), np.zeros(len(values))
-    factors[:kept] = -np.log(1 - alpha * (singular + alpha)) / alpha / singular
-    return Transform(moments.mean * 0, vectors * factors, len(values) - kept)
+    """SoftDecay: rotate, uncentred, and replace each singular value by about its logarithm."""
+    mean, weight, alpha = moments.mean, moments.weight, SOFTDECAY_ALPHA
+    gram = moments.scatter + weight * np.outer(mean, mean)  # X' X, a sum and not an average
+    principal = decompose(gram, np.sqrt(weight) * moments.steps, moments.count, moments.dead)
+    singular = np.sqrt(principal.values[: principal.rank])
+    decayed = -np.log(1 - alpha * (singular + alpha)) / alpha
+    return rescale(principal, np.zeros(len(mean)), decayed / singular)
 
 
 SHAPES: dict[str, Callable[[Moments], Transform]] = {
@@ -119,8 +130,12 @@ def shaped(
         return whitener(moments, "pca", n_components, shrinkage)
     if shrinkage:
         raise InputError(f"shrinkage goes with {', '.join(METHODS)} or whiten, not with {method}")
-    k = check_components(n_components, len(moments.mean))
-    if not moments.covariance.any():
-        raise InputError("all the vectors are the same, so there is nothing to whiten")
+    d = len(moments.mean)
+    k = check_components(n_components, d)
+    if not moments.scales.any():
+        raise InputError(ALL_THE_SAME)
+    if method == "centre" and k < d:
+        # The first columns would be arbitrary, so keep the leading components: plain PCA.
+        return Transform(moments.mean, moments.principal.vectors[:, :k])
     fitted = SHAPES[method](moments)
     return replace(fitted, matrix=fitted.matrix[:, :k])

@@ -29,8 +29,11 @@ def pair_cosines(vectors: Any, plain: Array | None = None) -> Array:
     half = vectors.shape[0] // 2
     if issparse(vectors):
         return np.asarray(vectors[:half].multiply(vectors[half:]).sum(axis=1)).ravel().round(10)
-    known = True if plain is None else plain.any(axis=1).reshape(2, half).all(axis=0)
-    return cosines(vectors[:half], vectors[half:]) * known
+    found = cosines(vectors[:half], vectors[half:])
+    if plain is None:
+        return found
+    known = np.asarray(plain.any(axis=1))
+    return found * (known[:half] & known[half:])
 
 
 def midranks(values: Array, counts: Array) -> Array:
@@ -39,7 +42,9 @@ def midranks(values: Array, counts: Array) -> Array:
     _, starts, tie = np.unique(values[order], return_index=True, return_inverse=True)
     sizes = np.add.reduceat(counts[:, order], starts, axis=1, dtype=np.float64)
     ends = sizes.cumsum(axis=1)
-    return (ends - (sizes + ends[:, -1:]) / 2)[:, tie[np.argsort(order)]]
+    # Tied values share the middle of their run; the middle of the whole sample is rank 0.
+    middles = ends - (sizes + ends[:, -1:]) / 2
+    return middles[:, tie[np.argsort(order)]]
 
 
 def spearman_of_samples(gold: Array, predicted: Array, counts: Array) -> Array:
