@@ -2,12 +2,17 @@ import csv
 import gzip
 import io
 import json
+import logging
+import tracemalloc
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from whitebook import read_pairs
 from whitebook.common import InputError
+from whitebook.data import reading
 
 ROWS = [
     ('"Stop, he said; now', "NA", 2.5),
@@ -127,7 +132,7 @@ def test_the_sts_benchmark_is_whole():
     assert {name: len(read_pairs(name)) for name in sizes} == sizes
 
 
-@pytest.mark.parametrize("last", ["Total,,6", ",,2"])
+@pytest.mark.parametrize("last", ["Total,,6", ",,2", "Grand Total,,6", "Summe,,6"])
 def test_a_spreadsheets_total_is_not_a_pair(tmp_path, last):
     (tmp_path / "p.csv").write_text(f"a b,c d,1\n,e f,2\ng h,i j,3\nk,l,0\nm,n,0\n{last}\n")
     pairs = read_pairs(tmp_path / "p.csv")
@@ -150,3 +155,90 @@ def test_a_column_with_no_text_is_named(tmp_path):
 def test_spaces_around_a_sentence_are_dropped_and_those_inside_it_kept(tmp_path):
     (tmp_path / "pairs.csv").write_text("a  b , c,1\nd\u00a0, e f ,2\n", "utf-8")
     assert read_pairs(tmp_path / "pairs.csv").sentences == ["a  b", "d", "c", "e f"]
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        ('PairID,Text,Score\nX-0,"a b\nc d",0.6\nX-1,"e f\ng h",0.2\n', "'PairID'.* ids"),
+        ("X-0,a b,0.6\nX-1,c d,0.2\n", "column 1 could hold ids"),
+        ("news,a b,0.6\nforum,c d,0.2\n", "column 1 could hold ids or labels"),
+        ("q1,d7,1\nq2,d9,0\n", "column 1 could hold ids"),
+        ("id,sentence1,sentence2\n101,a b,c d\n102,e f,g h\n", "'id'.* ids, not scores"),
+        ("sentence1,sentence2,fold\na b,c d,1\ne f,g h,2\n", "'fold'.* ids, not scores"),
+        ("4,a b,c d\n24,e f,g h\n105,i j,k l\n", "column 1 could hold ids, not scores"),
+        ("sentence1,sentence2,score,gold\na,b,1,2\nc,d,2,1\n", "'score'.*'gold'.* each be"),
+        ("sentence1,sentence2,label,relatedness_score\na,b,0,2.5\nc,d,2,1\n", "each be the score"),
+        ("sentence1,sentence2,score,score\na,b,1,2\nc,d,2,1\n", "each be the score"),
+        ("a b,c d,1.5,2.5\ne f,g h,2.5,1\n", "column 3 and column 4 could each be the score"),
+        ("sentence1,text1,sentence2,score\na,b,c,1\nd,e,f,2\n", "each be the first sentence"),
+    ],
+)
+def test_doubt_is_refused_with_the_flag_that_settles_it(tmp_path, text, doubt):
+    with pytest.raises(InputError, match=f"{doubt}.*--columns"):
+        read_pairs(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "skipped"),
+    [
+        ("A,B,Rater 1\na cat,a dog,4\na man,a car,1\n", "1,2,3", 0),
+        ("0,1,2\na cat,a dog,4\na man,a car,1\n", None, 1),
+        ("0,1,2\na cat,a dog,4\na man,a car,1\n", "1,2,3", 1),
+        ("a cat,a dog,4\nCats Total,,4\na man,a car,1\nSumme,,5\n", "1,2,3", 2),
+        ("id,text2,text1,label,score\n7,a dog,a cat,same,4\n9,a car,a man,other,1\n", None, 0),
+        ("text1,text2,score,gold\na cat,a dog,1,4\na man,a car,2,1\n", "text1,text2,gold", 0),
+        ("a cat\ta dog\t4\na man\ta car\t1\ta note\n", "1,2,3", 0),
+        ("\ufeffs1,s2,score\na cat,a dog,4\n\ufeffs1,s2,score\na man,a car,1\n", None, 0),
+    ],
+)
+def test_only_the_pairs_are_read(tmp_path, text, columns, skipped):
+    pairs = read_pairs(saved(tmp_path, text), columns=columns)
+    assert content(pairs) == [("a cat", "a dog", 4), ("a man", "a car", 1)]
+    assert pairs.skipped == skipped
+
+
+@pytest.mark.parametrize("columns", [None, "1,2,3", "sentence1,sentence2,score"])
+def test_an_unquoted_decimal_comma_is_refused_whatever_the_columns(tmp_path, columns):
+    path = saved(tmp_path, "sentence1,sentence2,score\na,b,4,75\nc,d,1,5\n")
+    with pytest.raises(InputError, match="line 2 has 4 columns, not 3"):
+        read_pairs(path, columns=columns)
+
+
+def test_pairs_above_a_header_are_not_dropped_as_a_title(tmp_path):
+    path = saved(tmp_path, "a,b,1\nsentence1,sentence2,score\nc,d,2\ne,f,3\n")
+    with pytest.raises(InputError, match="line 1 holds data, above the header"):
+        read_pairs(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second", "score", "line"),
+    [
+        ("stsb.csv", "6", "7", "5", 1),
+        ("sick.txt", "2 ('sentence_A')", "3 ('sentence_B')", "4 ('relatedness_score')", 2),
+    ],
+)
+def test_the_columns_that_were_read_are_told_once(
+    tmp_path, caplog, name, first, second, score, line
+):
+    with caplog.at_level(logging.INFO, "whitebook"):
+        read_pairs(saved(tmp_path, FILES[name], name))
+        read_pairs("wordsim")
+    assert caplog.messages == [
+        f"{name}: read first sentences from column {first}, second sentences from column "
+        f"{second}, scores from column {score}, starting at line {line}"
+    ]
+
+
+def test_a_small_parquet_file_that_unpacks_past_the_limit_is_not_held(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "MAX_FILE_BYTES", 1 << 20)
+    repeated = pa.array(["word " * 200] * 10_000)
+    table = pa.table({"sentence1": repeated, "sentence2": repeated, "score": [0, 1] * 5000})
+    pq.write_table(table, tmp_path / "p.parquet")
+    tracemalloc.start()
+    try:
+        with pytest.raises(InputError, match="larger than the limit of 1 MiB"):
+            read_pairs(tmp_path / "p.parquet")
+        assert tracemalloc.get_traced_memory()[1] < table.nbytes / 4
+    finally:
+        tracemalloc.stop()

@@ -1,0 +1,59 @@
+"""What every reader of a user's file shares: its bytes, its text, and errors that name it."""
+
+import csv
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from whitebook.common import InputError
+from whitebook.data.downloads import ARCHIVE_ERRORS, DECOMPRESSORS, open_bytes
+
+MAX_FILE_BYTES = 256 << 20
+WORKBOOKS = {".xlsx", ".xls", ".ods"}
+
+
+def format_suffix(path: Path) -> str:
+    """The ending that names a file's format: ``.csv`` for ``Pairs.CSV.gz``."""
+    if path.suffix.lower() in DECOMPRESSORS:
+        path = path.with_suffix("")
+    return path.suffix.lower()
+
+
+def check_size(unpacked: int) -> None:
+    """Refuse a file of pairs, sentences or counts that has more bytes than the limit."""
+    if unpacked > MAX_FILE_BYTES:
+        raise ValueError(f"unpacked, it is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+
+
+def read_bytes(path: Path, member: str = "") -> bytes:
+    """A whole file, unpacked, if it is within the limit."""
+    if path.suffix.lower() in WORKBOOKS:
+        raise ValueError("this is a workbook; save the sheet as CSV (UTF-8)")
+    with open_bytes(path, member) as stream:
+        data = stream.read(MAX_FILE_BYTES + 1)
+    check_size(len(data))
+    return data
+
+
+def decode(data: bytes, encoding: str) -> str:
+    """Text without byte-order marks, of which files joined end to end have several."""
+    text = data.decode(encoding)
+    if "\0" in text:
+        raise UnicodeError("it holds NUL bytes")
+    return text.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+
+
+@contextmanager
+def named_errors(path: Path, encoding: str) -> Iterator[None]:
+    """Turn whatever goes wrong in reading a user's file into a message that names it."""
+    try:
+        yield
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not {encoding.removesuffix('-sig')} text ({error}). Save it as UTF-8, "
+            "or name its encoding, such as --encoding cp1252 or --encoding utf-16"
+        ) from error
+    except EOFError as error:
+        raise InputError(f"{path}: it is cut off ({error})") from error
+    except (ValueError, LookupError, OSError, csv.Error, *ARCHIVE_ERRORS) as error:
+        raise InputError(f"{path}: {error}") from error
