@@ -5,16 +5,24 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from whitebook.commands.options import EncodingOption, VectorColumnOption
+
 
 def apply(
     transform: Annotated[Path, Argument(help="What `fit` saved.")],
-    vectors: Annotated[str, Argument(help="A .npy file, or a table of word vectors.")],
+    vectors: Annotated[
+        str, Argument(help="A .npy, CSV or Parquet file of vectors, or a table of word vectors.")
+    ],
     out: Annotated[Path, Option("--out", "-o", help="A .npy file; for words, .txt or .bin.")],
+    vector_column: VectorColumnOption = None,
+    encoding: EncodingOption = "utf-8-sig",
 ) -> None:
     """Transform one vector, or millions."""
     from whitebook import Whitening
     from whitebook.commands import shipping
+    from whitebook.data.writing import TABLE_SUFFIXES
 
-    shipping.check_output(out, {".npy", *shipping.TABLES}, transform, vectors)
-    shipping.apply(Whitening.load(transform), vectors, out)
+    shipping.check_output(out, {".npy", *TABLE_SUFFIXES}, transform, vectors)
+    source = shipping.Input(vectors, vector_column, encoding)
+    shipping.apply(Whitening.load(transform), source, out)
     print(out)

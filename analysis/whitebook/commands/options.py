@@ -22,6 +22,10 @@ ColumnsOption = Annotated[
     str | None,
     Option(metavar="FIRST,SECOND,SCORE", help="The columns, by name or by position from 1."),
 ]
+VectorColumnOption = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="If several hold vectors: its name, or its position from 1."),
+]
 EncodingOption = Annotated[str, Option(help="The text encoding of your files.")]
 TokeniseOption = Annotated[
     bool, Option("--tokenise", help="Lowercase and tokenise first, as the paper does.")

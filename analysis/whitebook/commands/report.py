@@ -11,13 +11,16 @@ from whitebook.commands.options import (
     EncodingOption,
     PromptOption,
     TokeniseOption,
+    VectorColumnOption,
     use_device,
 )
 from whitebook.files import protect
 
 
 def report(
-    model: Annotated[str, Argument(help="A model as for `sts`, or a .npy file of vectors.")],
+    model: Annotated[
+        str, Argument(help="A model as for `sts`, or a .npy, CSV or Parquet file of vectors.")
+    ],
     pairs: Annotated[
         str | None, Option(help="A registered data set, or your own file.  [default: stsb-dev]")
     ] = None,
@@ -28,12 +31,19 @@ def report(
     counts: Annotated[
         Path | None, Option(metavar="FILE", help="Your own word counts, one word to a line.")
     ] = None,
+    count_columns: Annotated[
+        str | None,
+        Option(
+            metavar="WORD,COUNT", help="The columns of --counts, by name or by position from 1."
+        ),
+    ] = None,
     language: Annotated[
         str | None, Option(help="Take word frequencies from this language, such as de.")
     ] = None,
     tokenise: TokeniseOption = False,
     prompt: PromptOption = "",
     columns: ColumnsOption = None,
+    vector_column: VectorColumnOption = None,
     encoding: EncodingOption = "utf-8-sig",
     device: DeviceOption = None,
 ) -> None:
@@ -45,5 +55,17 @@ def report(
     check_folder(out, page.FILES)
     protect([out / name for name in page.FILES], [model, pairs, text, counts])
     use_device(device)
-    asked = Request(model, pairs, text, counts, language, tokenise, prompt, columns, encoding)
+    asked = Request(
+        model=model,
+        pairs=pairs,
+        text=text,
+        counts=counts,
+        language=language,
+        tokenise=tokenise,
+        prompt=prompt,
+        columns=columns,
+        encoding=encoding,
+        count_columns=count_columns,
+        vector_column=vector_column,
+    )
     print(page.write(*asked.answer(), out))

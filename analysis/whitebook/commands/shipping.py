@@ -1,20 +1,22 @@
-"""``whitebook fit``, ``apply`` and ``export``: a transform that leaves the book."""
+"""``whitebook fit`` and ``apply``: a transform that leaves the book."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from whitebook.common import Array, InputError, log, progress
 from whitebook.data.catalogue import Model, find_model
-from whitebook.data.downloads import DECOMPRESSORS
+from whitebook.data.embeddings import holds_embeddings, stream_embeddings
 from whitebook.data.lists import read_lines
 from whitebook.data.sources import SOURCES
 from whitebook.data.text import tokenise
-from whitebook.data.vectors import open_array, stream_table
-from whitebook.data.writing import check_table_name, write_table
+from whitebook.data.vectors import stream_table
+from whitebook.data.writing import check_array_name, check_table_name, write_array, write_table
 from whitebook.files import protect, replacing
 from whitebook.maths.estimator import Whitening
 from whitebook.maths.shaping import SHAPES
@@ -22,7 +24,51 @@ from whitebook.maths.whitening import METHODS, Moments, Transform
 from whitebook.models.steps import open_encoder, open_table
 
 BLOCK_ROWS = 8192
-TABLES = {".txt", ".vec", ".bin"}
+
+
+@dataclass(frozen=True)
+class Input:
+    """A MODEL or VECTORS argument, and the options that say how to read it."""
+
+    name: str
+    vector_column: str | None = None
+    encoding: str = "utf-8-sig"
+
+    @property
+    def path(self) -> Path:
+        return Path(self.name).expanduser()
+
+    def is_ready_made(self) -> bool:
+        """Whether it is a file of vectors with no words, and not a model or a table."""
+        found = holds_embeddings(self.path, self.encoding)
+        if self.vector_column and not found:
+            raise InputError(f"{self.name} has no column of vectors for --vector-column to choose")
+        return found
+
+    def embeddings(self) -> Iterator[Array]:
+        """Blocks of the ready-made vectors."""
+        return stream_embeddings(self.path, self.vector_column, self.encoding)
+
+    def word_vectors(self, words: dict[str, int]) -> Iterator[Array]:
+        """Blocks of a word-vector file or a registered table. At their end, ``words`` is full."""
+        if self.name not in SOURCES and self.path.is_file():
+            repeats = 0
+            for block, repeated in stream_table(self.path, words, encoding=self.encoding):
+                repeats += repeated
+                if len(block):
+                    yield block
+            if repeats:
+                log.warning("repeated words, of which the first vector was kept: %d", repeats)
+            return
+        model = find_model(self.name)
+        if model.kind != "static":
+            raise InputError(
+                f"{self.name} is a transformer, not a file of vectors. To fit on it, give "
+                "sentences with --text FILE; to use the result, see `whitebook export`"
+            )
+        table = open_table(model)
+        words |= table.rows
+        yield table.vectors
 
 
 def check_output(out: Path, suffixes: set[str], *inputs: str | Path | None) -> None:
@@ -50,30 +96,6 @@ def blaming(name: str | Path) -> Iterator[None]:
         raise InputError(f"{name}: {error}") from error
 
 
-def _vectors(name: str, words: dict[str, int]) -> Iterator[Array]:
-    """Blocks of a ``.npy`` file, a word-vector file or a registered table, filling ``words``."""
-    path = Path(name).expanduser()
-    if is_array(name):
-        yield open_array(path)
-    elif name not in SOURCES and path.is_file():
-        repeats = 0
-        for block, repeated in stream_table(path, words):
-            repeats += repeated
-            if len(block):
-                yield block
-        if repeats:
-            log.warning("repeated words, of which the first vector was kept: %d", repeats)
-    elif (model := find_model(name)).kind == "static":
-        table = open_table(model)
-        words |= table.rows
-        yield table.vectors
-    else:
-        raise InputError(
-            f"{name} is a transformer, not a file of vectors. To fit on it, give sentences with "
-            "--text FILE; to use the result, see `whitebook export`"
-        )
-
-
 def encode_text(model: Model, sentences: list[str]) -> Iterator[Array]:
     """Blocks of sentence vectors, leaving out sentences in which the model knows no word."""
     encoder, empty, cut = open_encoder(model), 0, 0
@@ -93,12 +115,7 @@ def encode_text(model: Model, sentences: list[str]) -> Iterator[Array]:
 
 
 def fit(
-    whitening: Whitening,
-    source: str,
-    text: Path | None,
-    prompt: str,
-    tokenised: bool,
-    encoding: str,
+    whitening: Whitening, source: Input, text: Path | None, prompt: str, tokenised: bool
 ) -> None:
     """Fit on the vectors in ``source`` or, with ``text``, on that model's sentence vectors."""
     if whitening.method not in (names := [*METHODS, *SHAPES]):
@@ -109,11 +126,12 @@ def fit(
     if text is None:
         if prompt or tokenised:
             raise InputError("--prompt and --tokenise go with --text")
-        blocks = _vectors(source, {})
-    elif is_array(source):
-        raise InputError(f"{source} holds ready-made vectors, so drop --text")
+        blocks = source.embeddings() if source.is_ready_made() else source.word_vectors({})
+    elif source.is_ready_made():
+        raise InputError(f"{source.name} holds ready-made vectors, so drop --text")
     else:
-        sentences, model = read_lines(text, encoding), find_model(source, prompt=prompt)
+        sentences = read_lines(text, source.encoding)
+        model = find_model(source.name, prompt=prompt)
         blocks = encode_text(model, list(map(tokenise, sentences)) if tokenised else sentences)
         whitening._model = {
             "name": model.label,
@@ -121,7 +139,7 @@ def fit(
             "prompt": prompt,
             "tokenised": tokenised,
         }
-    with blaming(text or source):
+    with blaming(text or source.name):
         parts = (Moments.of(np.atleast_2d(block)) for block in blocks)
         moments = sum(parts, next(parts))
         whitening._solve(moments)
@@ -141,37 +159,42 @@ def _transformed(transform: Transform, blocks: Iterable[Array]) -> Iterator[Arra
             yield rows.astype(dtype)
 
 
-def _write_array(path: Path, shape: tuple[int, ...], blocks: Iterator[Array]) -> None:
-    with path.open("wb") as file:
-        first = next(blocks)
-        header = {"descr": first.dtype.str, "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(file, header)
-        file.write(first.data)
-        file.writelines(block.data for block in blocks)
-
-
-def apply(whitening: Whitening, source: str, out: Path) -> None:
-    """Transform ``source`` a block at a time, into the format that the name ``out`` implies."""
-    transform, k = Transform(whitening.mean_, whitening.matrix_), whitening.matrix_.shape[1]
-    if is_array(source) and {*TABLES, *DECOMPRESSORS, ".csv", ".tsv"} & set(out.suffixes):
-        raise InputError(f"cannot write {out}: {source} has no words, so end the name in .npy")
-    if out.suffix.lower() in {".zip", ".npz"}:
-        raise InputError(f"cannot write {out}; to compress, end the name in .gz, .bz2 or .xz")
-    if not is_array(source) and not is_array(out.name):
+def apply(whitening: Whitening, source: Input, out: Path) -> None:
+    """Transform ``source`` a block at a time, into the format that the name ``out`` says."""
+    transform = Transform(whitening.mean_, whitening.matrix_)
+    if source.is_ready_made():
+        check_array_name(out)
+        write = _write_embeddings
+    elif is_array(out.name):
+        write = _write_rows_alone
+    else:
         check_table_name(out)
-    with replacing(out) as fresh, blaming(source):
-        if is_array(source):
-            X = open_array(Path(source).expanduser())
-            _write_array(fresh, (*X.shape[:-1], k), _transformed(transform, [X]))
-            return
-        # The header needs the number of words, which is known only at the end.
-        words: dict[str, int] = {}
-        with tempfile.TemporaryFile(dir=fresh.parent) as spool:
-            spool.writelines(rows.data for rows in _transformed(transform, _vectors(source, words)))
-            spool.flush()
-            vectors = np.asarray(np.memmap(spool, "<f4", "r")).reshape(-1, k)
-            if is_array(out.name):
-                log.warning("warning: %s has the table's rows in order, without its words", out)
-                _write_array(fresh, vectors.shape, iter([vectors]))
-                return
-            write_table(fresh, words, vectors)
+        write = _write_words
+    with replacing(out) as fresh, blaming(source.name):
+        write(transform, source, fresh)
+
+
+def _write_embeddings(transform: Transform, source: Input, path: Path) -> None:
+    blocks = source.embeddings()
+    first = next(blocks)
+    transformed = _transformed(transform, chain([first], blocks))
+    if first.ndim == 2:
+        write_array(path, transformed)
+        return
+    with path.open("wb") as file:  # one vector in, one vector out
+        np.save(file, next(transformed)[0])
+
+
+def _write_rows_alone(transform: Transform, source: Input, path: Path) -> None:
+    write_array(path, _transformed(transform, source.word_vectors({})))
+    log.warning("warning: %s has the table's rows in order, without its words", path.name)
+
+
+def _write_words(transform: Transform, source: Input, path: Path) -> None:
+    # The header needs the number of words, which is known only at the end.
+    words: dict[str, int] = {}
+    with tempfile.TemporaryFile(dir=path.parent) as spool:
+        spool.writelines(rows.data for rows in _transformed(transform, source.word_vectors(words)))
+        spool.flush()
+        values = np.asarray(np.memmap(spool, np.float32, "r"))
+        write_table(path, words, values.reshape(-1, transform.matrix.shape[1]))

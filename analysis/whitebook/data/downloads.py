@@ -146,6 +146,11 @@ async def _conda_member(path: Path, member: str) -> bytes:
     return await (await PackageArchive.from_path(path)).read_file(member) or b""
 
 
+def is_packed(path: Path) -> bool:
+    """Whether a file's name says that ``open_bytes`` has to unpack it."""
+    return path.suffix.lower() in {*DECOMPRESSORS, ".zip"}
+
+
 @contextmanager
 def open_bytes(path: Path, member: str = "") -> Iterator[IO[bytes]]:
     """Stream a file, decompressed according to its name, or one member of an archive."""

@@ -1,9 +1,13 @@
 """Writing vectors. An output has the format that its name says, or is refused."""
 
+from collections.abc import Iterable
 from pathlib import Path
+
+import numpy as np
 
 from whitebook.common import Array, InputError, log, progress
 from whitebook.data.downloads import DECOMPRESSORS
+from whitebook.data.reading import format_suffix
 
 TABLE_SUFFIXES = {".txt", ".vec", ".bin"}
 # Endings that name a format. Any other, as in glove.6B.300d, promises nothing.
@@ -23,18 +27,47 @@ FORMATS = {
 # fmt: on
 
 
-def _uncompressed(path: Path) -> Path:
-    """The name without the ending that asks for compression."""
-    return path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
+def check_transform_name(path: Path) -> None:
+    """Refuse a name that promises another format than ``.npz``, which is a binary zip archive."""
+    if path.suffix.lower() in FORMATS - {".npz", ".zip", ".bin"}:
+        raise InputError(
+            f"cannot write {path}: a transform is a .npz file, so end the name in that"
+        )
+
+
+def check_array_name(path: Path) -> None:
+    """Refuse a name that promises another format than ``.npy``."""
+    if path.suffix.lower() in FORMATS - {".npy"}:
+        raise InputError(
+            f"cannot write {path}: vectors with no words are written as a NumPy array, so end "
+            "the name in .npy"
+        )
 
 
 def check_table_name(path: Path) -> None:
     """Refuse a name that promises another format than word2vec's."""
-    if _uncompressed(path).suffix.lower() in FORMATS - TABLE_SUFFIXES:
+    if format_suffix(path) in FORMATS - TABLE_SUFFIXES:
         raise InputError(
             f"cannot write {path}: word vectors are written in word2vec's formats, so end the "
             "name in .txt, .vec or .bin; to compress, add .gz, .bz2 or .xz"
         )
+
+
+def write_array(path: Path, blocks: Iterable[Array]) -> None:
+    """Write (n, d) blocks of one type as one ``.npy`` array, straight to ``path``."""
+    blocks = iter(blocks)
+    first = next(blocks)
+    rows, width = first.shape
+    header = {"descr": first.dtype.str, "fortran_order": False, "shape": (rows, width)}
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        file.write(np.ascontiguousarray(first).data)
+        for block in blocks:
+            file.write(np.ascontiguousarray(block).data)
+            rows += len(block)
+        # numpy pads a header so that the number of rows can grow in place.
+        file.seek(0)
+        np.lib.format.write_array_header_1_0(file, header | {"shape": (rows, width)})
 
 
 def _is_binary(path: Path) -> bool:
