@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import IO, cast
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def stream_table(
     words: dict[bytes, None] = {}  # a set that keeps its order
     seen = 0
     with named_errors(path, encoding), open_bytes(path, member) as stream:
-        contents = _open(path, io.BufferedReader(stream, 1 << 20), encoding)  # type: ignore[type-var]
+        contents = _open(path, stream, encoding)
         _check_size(contents.promised or 1, contents.width)
         for block in progress(contents.blocks, f"reading {path.name}"):
             finite = np.isfinite(block.vectors).all(axis=1)
@@ -73,7 +74,9 @@ def stream_table(
             rows.setdefault(spelt, row)
 
 
-def _open(path: Path, stream: io.BufferedReader, encoding: str) -> word2vec.Contents:
+def _open(path: Path, unpacked: IO[bytes], encoding: str) -> word2vec.Contents:
+    # To look at the start and seek back would unpack an archive twice.
+    stream = io.BufferedReader(cast(io.RawIOBase, unpacked), 1 << 20)
     start = stream.peek(START_BYTES)[:START_BYTES]
     if start.startswith(fasttext.MAGIC):
         header = fasttext.Header.of(start)
