@@ -18,6 +18,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 strict: $(READY)
 	rm -rf _build/strict
@@ -32,8 +33,8 @@ replay: $(READY)
 	$(BIN)/whitebook data get stsb-dev
 	rm -rf _build/replay && mkdir -p _build/replay
 	ln -s "$$(dirname "$$($(BIN)/whitebook data get spacy-lg)")" _build/replay/downloads
-	WHITEBOOK_CACHE="$(CURDIR)/_build/replay" TQDM_DISABLE=1 $(BIN)/pytest tests/notebooks \
-		--nbval --nbval-current-env --nbval-sanitize-with tests/notebooks/masks.cfg
+	WHITEBOOK_CACHE="$(CURDIR)/_build/replay" TQDM_DISABLE=1 $(BIN)/pytest tests/notebooks book/*.ipynb \
+		-p tolerance --nbval --nbval-current-env --nbval-sanitize-with tests/notebooks/masks.cfg
 	rm -rf _build/replay
 
 test-slow: $(READY)
@@ -43,10 +44,10 @@ bench: $(READY)
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 pair: $(READY)
-	$(BIN)/python tools/renew.py pair
+	$(BIN)/python tools/pair.py
 
 baseline: pair
-	$(BIN)/python tools/renew.py baseline
+	$(BIN)/python tools/baseline.py $(ONLY)
 
 edition: pair
-	$(BIN)/python tools/renew.py edition "$(or $(RUN),book/results)"
+	$(BIN)/python tools/edition.py --run "$(or $(RUN),book/results)" --tables "$(TABLES)" --models "$(MODELS)"

@@ -19,9 +19,9 @@ from sklearn.decomposition import PCA
 from timing import Row, faster, timed
 
 from whitebook import Whitening
-from whitebook.data.catalogue import find_model
 from whitebook.maths.sts import spearman_of_samples
-from whitebook.models.steps import open_table
+from whitebook.models.catalogue import find_model
+from whitebook.models.loading import open_table
 
 
 def _vectors(count: int) -> np.ndarray:

@@ -10,21 +10,22 @@ from sentence_transformers import SentenceTransformer
 from timing import Row, faster, timed
 
 from whitebook.commands.exporter import as_modules
-from whitebook.data.catalogue import find_data, find_model
+from whitebook.data.catalogue import find_data
 from whitebook.data.table import Table
+from whitebook.models.catalogue import find_model
 from whitebook.models.contextual import Contextual
 from whitebook.models.devices import place
 from whitebook.models.encoders import Static
-from whitebook.models.steps import distinct
-from whitebook.rfd.contextual import ContextualTrainer
+from whitebook.rfd.contextual import ContextualTrainer, frozen_states
 from whitebook.rfd.game import Setting, Trainer
+from whitebook.rfd.training import trainer_for
 
 MODEL = "distilbert-uncased"
 
 
 def encoding() -> Iterator[Row]:
     """The best batch size is found on a quarter of the sentences."""
-    folder, sentences = find_model(MODEL).path, find_data("stsb-test", False).pairs().sentences
+    folder, sentences = find_model(MODEL).path, find_data("stsb-test", False).pairs.sentences
     encoder = Contextual(folder)
     peer: SentenceTransformer = as_modules(encoder, folder).to(encoder.device)
 
@@ -73,7 +74,7 @@ def static_rfd() -> Iterator[Row]:
 
     def trainer(table: np.ndarray) -> Trainer:
         encoder = Static(Table(table, {}))
-        return encoder.trainer(setting, encoder.ranks([]), [], None)
+        return trainer_for(encoder, setting, encoder.ranks([]))
 
     small, expected = trainer(vectors[:10_000]), dense_static(vectors[:10_000], setting, 1)
     small.epoch(0)
@@ -91,11 +92,11 @@ def static_rfd() -> Iterator[Row]:
 def contextual_rfd() -> Iterator[Row]:
     """The baseline pads to 128 tokens, and runs the frozen model and each player separately."""
     encoder, setting = Contextual(find_model(MODEL).path), Setting("equations", 0.1, 5e-5)
-    corpus = distinct(find_data("stsb-train", True))
+    corpus = find_data("stsb-train", True).distinct()
     corpus = [corpus[i] for i in setting.order(len(corpus), 0)[: setting.batch]]
     frozen, model = copy.deepcopy(encoder.model), copy.deepcopy(encoder.model)
     ranks, tokens = encoder.ranks(corpus), encoder.tokenise(corpus)
-    trainer = ContextualTrainer(encoder, setting, ranks, tokens, encoder.targets(corpus))
+    trainer = ContextualTrainer(encoder, setting, ranks, tokens, frozen_states(encoder, corpus))
     batch = encoder.tokenizer(corpus, padding="max_length", max_length=128, return_tensors="pt")
     real = batch.to(encoder.device)["attention_mask"].bool()
     ids = batch["input_ids"][real].repeat(2).cpu().numpy()

@@ -14,7 +14,7 @@ sys.path.append(str(RESOURCES / "tests"))  # for the plain versions of RFD
 import arrays
 import networks
 
-from whitebook.cache import store as cache
+from whitebook.cache import origin
 from whitebook.models import devices
 from whitebook.study.provenance import processor
 
@@ -35,7 +35,7 @@ for benchmark in BENCHMARKS:
 devices.device()
 peers = ("torch", "sentence-transformers", "scikit-learn", "gensim", "scipy")
 about = (
-    f"Measured on {os.cpu_count()} cores of {processor()}, with device {cache.device_used}, and "
+    f"Measured on {os.cpu_count()} cores of {processor()}, with device {origin.device}, and "
     f"{', '.join(f'{name} {version(name)}' for name in peers)}."
 )
 PAGE.write_text("\n".join([start + HEADING, about, "", *lines.values(), ""]), "utf-8")

@@ -2,13 +2,19 @@
 
 import nbformat
 import pytest
+from edition import drawn_by, outputs
+from pair import content
 
 from whitebook.commands import notebooks
 from whitebook.common import RESOURCES
+from whitebook.show.findings import NOTE
+from whitebook.study import contents, samples
 from whitebook.study.profile import load_profile
-from whitebook.study.results import Stored, published
+from whitebook.study.reference import published
+from whitebook.study.results import Results, open_results
+from whitebook.study.saving import models_in
 
-chapters = pytest.mark.parametrize("name", notebooks.CHAPTERS)
+chapters = pytest.mark.parametrize("name", contents.chapters())
 REMEDIES = {"notebooks": "make pair", "tests/notebooks": "make baseline", "book": "make edition"}
 
 
@@ -33,7 +39,7 @@ def test_notebook_is_fully_executed_or_fully_clear(folder, name):
 
 
 def test_the_edition_is_of_the_cpu_or_paper_profile_and_matches_the_published_scores():
-    edition = Stored(RESOURCES / "book" / "results")
+    edition = Results(RESOURCES / "book" / "results")
     profile = edition.run["profile"]
     assert profile["name"] in ("cpu", "paper")
     assert profile == load_profile(profile["name"]).model_dump()
@@ -43,7 +49,33 @@ def test_the_edition_is_of_the_cpu_or_paper_profile_and_matches_the_published_sc
     assert found == pytest.approx(theirs.value.tolist(), abs=0.05)
 
 
-def test_the_report_is_paired():
-    assert [c.source for c in cells("notebooks", "report")] == [
-        cell.source for cell in notebooks.source("report").cells
-    ]
+@pytest.mark.parametrize("name", [*contents.chapters(), "report"])
+def test_notebook_is_paired(name):
+    notebook = nbformat.read(RESOURCES / "notebooks" / f"{name}.ipynb", 4)
+    expected = content(notebooks.source(name))
+    assert (content(notebook), notebook.metadata.paired) == (expected, expected), "run `make pair`"
+
+
+@chapters
+def test_the_edition_was_drawn_by_this_code_and_has_no_note(name):
+    notebook = nbformat.read(RESOURCES / "book" / f"{name}.ipynb", 4)
+    assert notebook.metadata.drawn_by == drawn_by(), "run `make edition`"
+    assert not [output for output in outputs(notebook) if output.metadata.get(NOTE)]
+
+
+def test_the_edition_says_what_made_each_table_for_each_model():
+    edition = open_results()
+    tables = set(edition.names) - {"models", "provenance"}
+    expected = {(name, model) for name in tables for model in models_in(edition[name])}
+    expected |= {(n, model) for n in samples.NAMES for model in edition.sample(n)["models"]}
+    record = edition["provenance"]
+    assert set(zip(record.table, record.model, strict=True)) == expected
+    assert record.commit.str.fullmatch("[0-9a-f]{7,}").all()
+
+
+def test_the_editions_samples_are_small_and_large_enough_to_whiten():
+    edition = open_results()
+    assert sum(path.stat().st_size for path in edition.folder.glob("*.npz")) < 10e6
+    for number in range(2):
+        count, width = edition.sample(samples.SENTENCES)[f"vectors_{number}"].shape
+        assert count >= 3 * width

@@ -10,9 +10,10 @@ from urllib.parse import unquote, urlparse
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from whitebook.commands.notebooks import CHAPTERS
 from whitebook.common import RESOURCES
+from whitebook.study import contents
 
+CHAPTERS = contents.chapters()
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 MANUAL = [f"manual/{path.stem}" for path in sorted((RESOURCES / "book" / "manual").glob("*.md"))]
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")

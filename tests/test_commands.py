@@ -13,7 +13,7 @@ from conftest import WORDS, write_pairs
 from scipy.stats import spearmanr
 
 from whitebook import read_pairs
-from whitebook.commands import notebooks
+from whitebook.study import contents
 
 HOSTILE = "=<b>{eval}`1`$x_^$*"
 
@@ -84,7 +84,7 @@ def test_dry_run_lists_downloads_and_tasks_and_does_neither(command, tmp_path):
     assert code == 0
     assert "download  glove-840b (2,176.8 MB)\n" in out
     assert out.count("compute   try_setting") == 6 * 12 + 3 * 3
-    assert not (tmp_path / "cache" / "tasks").exists()
+    assert not (tmp_path / "cache" / "steps").exists()
 
 
 @pytest.fixture
@@ -101,7 +101,7 @@ def test_a_run_builds_the_book_and_a_failed_one_leaves_it_whole(
     out = tmp_path / "out"
     code, printed, err = command("run", "--profile", profile, "--out", out)
     assert (code, printed) == (0, f"{out / 'html' / 'index.html'}\n"), err
-    for chapter in notebooks.CHAPTERS:
+    for chapter in contents.chapters():
         page = (out / "html" / f"{chapter}.html").read_text("utf-8")
         assert "=&lt;b&gt;{eval}`1`$x_^$*.txt" in page
         assert "=<b>" not in page
@@ -123,12 +123,13 @@ def test_a_run_builds_the_book_and_a_failed_one_leaves_it_whole(
     before = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
     broken = tmp_path / "notebooks"
     broken.mkdir()
-    source = (notebooks.FOLDER / "index.py").read_text("utf-8")
+    source = (contents.NOTEBOOKS / "index.py").read_text("utf-8")
     (broken / "index.py").write_text(source + "\n# %%\nratio = 1 / 0\n", "utf-8")
-    monkeypatch.setattr(notebooks, "FOLDER", broken)
+    monkeypatch.setattr(contents, "NOTEBOOKS", broken)
     code, _, err = command("run", "--from-results", out, "--out", out)
     assert code == 1
-    assert "chapter index failed in code cell 6 with ZeroDivisionError" in err
+    assert "chapter index failed in code cell" in err
+    assert "ZeroDivisionError" in err
     assert "ratio = 1 / 0" in err
     assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
 
@@ -136,7 +137,7 @@ def test_a_run_builds_the_book_and_a_failed_one_leaves_it_whole(
 def test_plain_papermill_computes_with_other_parameters(profile, tmp_path):
     def shown(seed):
         parameters = {"profile": str(profile), "seed": seed, "overrides": "{resamples: 40}"}
-        done = papermill.execute_notebook(notebooks.FOLDER / "verdicts.ipynb", None, parameters)
+        done = papermill.execute_notebook(contents.NOTEBOOKS / "verdicts.ipynb", None, parameters)
         return str([cell.get("outputs") for cell in done.cells])
 
     assert shown(1) != shown(2)
@@ -148,7 +149,7 @@ def test_plain_papermill_computes_with_other_parameters(profile, tmp_path):
 )
 def test_a_bad_parameter_fails_at_once_by_name(parameters, message):
     with pytest.raises(papermill.PapermillExecutionError, match=message) as caught:
-        papermill.execute_notebook(notebooks.FOLDER / "verdicts.ipynb", None, parameters)
+        papermill.execute_notebook(contents.NOTEBOOKS / "verdicts.ipynb", None, parameters)
     assert "open_study" in caught.value.source
 
 

@@ -27,7 +27,7 @@ def test_encoding(tiny, on_both, kind):
     sentences = read_pairs(tiny / "dev.tsv").sentences
     cpu, gpu = on_both(lambda: Contextual(tiny / f"tiny-{kind}").tokens(sentences))
     for name in ("sentences", "mixed", "attention"):
-        np.testing.assert_allclose(gpu[name], cpu[name], atol=1e-4)
+        np.testing.assert_allclose(getattr(gpu, name), getattr(cpu, name), atol=1e-4)
 
 
 @pytest.mark.parametrize("recipe", ["authors", "equations"])

@@ -5,12 +5,14 @@ from conftest import write_pipeline
 from sentence_transformers import SentenceTransformer
 
 from whitebook import read_pairs
-from whitebook.data.catalogue import find_data, find_model
+from whitebook.data.catalogue import find_data
 from whitebook.data.table import Table
 from whitebook.models import network
+from whitebook.models.catalogue import find_model
 from whitebook.models.contextual import Contextual
 from whitebook.models.encoders import Static
-from whitebook.models.steps import encode, open_encoder, predict
+from whitebook.models.loading import open_encoder
+from whitebook.models.steps import encode, predict
 
 kinds = pytest.mark.parametrize("kind", ["bert", "distilbert", "roberta", "gpt2"])
 
@@ -56,7 +58,7 @@ def test_a_static_sentence_is_the_mean_of_its_known_tokens():
     a, b = encoded.sentences[[0, 2]] - vectors.mean(0)
     inverse = np.linalg.inv(np.cov(vectors.T))
     expected = a @ inverse @ b / np.sqrt((a @ inverse @ a) * (b @ inverse @ b))
-    np.testing.assert_allclose(predict(encoder, encoded)["wh"], [expected, 0], atol=1e-6)
+    np.testing.assert_allclose(predict(encoder, encoded.sentences).wh, [expected, 0], atol=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -78,7 +80,7 @@ def test_a_sentence_transformer_keeps_its_pooling_and_prompts(
     encoder = open_encoder(find_model(str(folder), prompt=prompt))
     encoded = encoder.encode(sentences)
     np.testing.assert_allclose(encoded.sentences, expected, atol=1e-5)
-    np.testing.assert_allclose(encoder.tokens(sentences)["sentences"], expected, atol=1e-5)
+    np.testing.assert_allclose(encoder.tokens(sentences).sentences, expected, atol=1e-5)
     assert (encoded.truncated.nonzero()[0], encoded.empty.nonzero()[0]) == ([20], [21])
 
 

@@ -11,20 +11,19 @@ import pandas as pd
 import pytest
 import yaml
 
-from whitebook.cache import graph
-from whitebook.cache import store as cache
+from whitebook.cache import steps, store
 from whitebook.study.profile import load_profile
 from whitebook.study.study import Study
 
 SCRIPT = """
 import logging, sys
-from whitebook.cache import graph
-from whitebook.rfd import trials
+from whitebook.cache import steps
+from whitebook.study import trials
 from whitebook.study.profile import load_profile
 from whitebook.study.study import Study
 logging.basicConfig(level="INFO")
 trials.SAVE_EVERY_SECONDS = 0
-graph.compute(Study(load_profile(sys.argv[1])).goals(["scores"]))
+steps.compute(Study(load_profile(sys.argv[1])).goals(["scores"]))
 """
 
 
@@ -55,13 +54,13 @@ def test_a_killed_run_resumes_from_its_last_epoch(profile, monkeypatch, tmp_path
             time.sleep(0.05)
             process.send_signal(signal.SIGSTOP)
             time.sleep(0.01)
-            saved = any(cache.root().glob("tasks/try_setting*-state/meta.json"))
+            saved = any(store.root().glob("steps/try_setting*-state/meta.json"))
             process.send_signal(signal.SIGKILL if saved else signal.SIGCONT)
     assert process.returncode == -signal.SIGKILL
     caplog.set_level("INFO", "whitebook")
     assert_as_an_unbroken_run(profile, monkeypatch, tmp_path)
     assert caplog.text.count("resuming after epoch") == 1
-    assert not list((tmp_path / "cache").glob("tasks/.*"))
+    assert not list((tmp_path / "cache").glob("steps/.*"))
 
 
 def test_two_processes_share_one_cache(profile, monkeypatch, tmp_path):
@@ -82,14 +81,14 @@ def test_a_write_that_fails_is_explained_and_leaves_nothing(command, tiny):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (code, out) == (1, "")
     assert "The disk is full" in err
-    assert list(cache.root().glob("tasks/*")) == []
+    assert list(store.root().glob("steps/*")) == []
     assert command(*arguments)[0] == 0
 
 
 @pytest.mark.real
 def test_what_was_downloaded_needs_no_network(monkeypatch):
     def keys():
-        return [step.key for step in graph.ordered(Study(load_profile("test")).steps)]
+        return [step.key for step in steps.ordered(Study(load_profile("test")).steps)]
 
     def refuse(*arguments, **_):
         pytest.fail(f"went to the network: {arguments}")

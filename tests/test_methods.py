@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,17 +17,19 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import StandardScaler, normalize
 
 from whitebook import Whitening
-from whitebook.data.catalogue import Remainder, find_data, find_model
+from whitebook.data.catalogue import find_data, remainder
+from whitebook.evaluation.splits import Bootstrap, Split
 from whitebook.maths.shaping import SHAPES
 from whitebook.maths.sts import pair_cosines
 from whitebook.maths.whitening import Moments, whitener
 from whitebook.methods import recommended as recipe
 from whitebook.methods.table import METHODS, similarities
-from whitebook.models.steps import open_tokens, read_tokens
+from whitebook.models.catalogue import find_model
+from whitebook.models.encoders import MIXED_LAYERS
+from whitebook.models.steps import TokenEncoding
+from whitebook.study import erasure, parts
 from whitebook.study.chapters import instead as comparison
-from whitebook.study.chapters import removes as removal
-from whitebook.study.results import from_csv, recipes
-from whitebook.study.tables import Bootstrap, Split
+from whitebook.study.reference import recipes
 
 
 @pytest.fixture(params=["vectors.txt", "tiny-bert"])
@@ -34,7 +37,7 @@ def both(request, tiny):
     """Tokens to fit on, and tokens to score."""
     model = find_model(str(tiny / request.param))
     sets = (find_data(str(tiny / name), False) for name in ("train.tsv", "test.tsv"))
-    return [open_tokens(read_tokens(model, data)) for data in sets]
+    return [TokenEncoding.of(model, data).open() for data in sets]
 
 
 def bags(tokens):
@@ -119,7 +122,7 @@ def test_recommended_is_the_recipe_that_the_book_states(tiny, kind):
     folder, data = tiny / f"tiny-{kind}", find_data(str(tiny / "test.tsv"), False)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     model = transformers.AutoModel.from_pretrained(folder, attn_implementation="eager")
-    sentences, rows = data.pairs().sentences, {}
+    sentences, rows = data.pairs.sentences, {}
     for sentence in set(sentences):
         ids = tokenizer(sentence)["input_ids"]
         with torch.no_grad():
@@ -135,14 +138,14 @@ def test_recommended_is_the_recipe_that_the_book_states(tiny, kind):
     )
     letters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 3), sublinear_tf=True).fit(rows)
     expected = 0.6 * pair_cosines(dense) + 0.4 * pair_cosines(letters.transform(sentences))
-    found = similarities("recommended", open_tokens(read_tokens(find_model(str(folder)), data)))
+    found = similarities("recommended", TokenEncoding.of(find_model(str(folder)), data).open())
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
 
 def test_the_frozen_numbers_are_the_searchs_last_choice():
     tried = recipes()
     winner = tried.steps[tried["mean"].where(tried.kept != "").idxmax()]
-    layers, grams = (" ".join(map(str, numbers)) for numbers in (recipe.LAYERS, recipe.GRAMS))
+    layers, grams = (" ".join(map(str, numbers)) for numbers in (MIXED_LAYERS, recipe.GRAMS))
     assert winner == (
         f"layers {layers}; weights attention; specials False; repeats 1; unit True; "
         f"power {recipe.POWER}; spelling {recipe.SPELLING_SHARE}; grams {grams}"
@@ -164,40 +167,40 @@ def test_every_method_gives_a_finite_score_on_awkward_sentences(command, tiny, t
 
 def test_nothing_of_a_test_set_is_tuned_or_fitted_on(tiny, tmp_path):
     train = find_data(str(tiny / "train.tsv"), False)
-    a, b = train.pairs().first, train.pairs().second
+    a, b = train.pairs.first, train.pairs.second
     rows = [(b[i].upper(), a[i] + ".") for i in range(10)] + [(a[10], "new")]
     (tmp_path / "t.tsv").write_text(
         "".join(f"{n % 3}\t{x}\t{y}\n" for n, (x, y) in enumerate(rows))
     )
-    tuning = Remainder((train,), (find_data(str(tmp_path / "t.tsv"), False),))
-    assert tuning.pairs().first == a[10:]
-    separate = {tuning.pairs().sentences[i] for i in tuning.separate}
+    tuning = remainder((train,), (find_data(str(tmp_path / "t.tsv"), False),))
+    assert tuning.pairs.first == a[10:]
+    separate = {tuning.pairs.sentences[i] for i in tuning.separate}
     assert separate == set(a[11:] + b[10:]) - set(a[:11] + b[:10])
 
 
-def test_both_aggregations_match_scipy(tiny, monkeypatch):
+def test_both_aggregations_match_scipy(tiny):
     model, bootstrap = find_model(str(tiny / "vectors.txt")), Bootstrap(20, 0)
     test, train = (find_data(str(tiny / name), False) for name in ("test.tsv", "train.tsv"))
-    monkeypatch.setattr(comparison, "SOURCES", {test.origin: comparison.SOURCES["sts12"]})
+    test = replace(test, has_subsets=True)
     seen = find_data(str(tiny / "test.tsv"), False, limit=30)
-    tried = comparison.plan_methods(
-        read_tokens(model, test), read_tokens(model, Remainder((train,), (test,))), False
-    )
+    tuning = remainder([train], [test])
+    corpus = comparison.Corpus(TokenEncoding.of(model, tuning), tuning)
+    tried = comparison.plan_methods(TokenEncoding.of(model, test), corpus, False)
     step = comparison.comparison("m", [(Split("t", test, bootstrap, (seen,)), tried)])
-    table = from_csv(step.result()["comparison"].tobytes().decode())
+    table = step.rows("comparison")
     found = table.query("method == 'sif' and fit == 'corpus' and task == 'average'")
-    gold, cosines, rows = test.pairs().scores, tried["corpus"].result()["sif"], np.arange(120)
+    gold, cosines, rows = test.pairs.scores, tried["corpus"].result()["sif"], np.arange(120)
     assert len(found) == 4
     for row in found.itertuples():
-        kept = rows if row.pairs == "all" else np.setdiff1d(rows, seen.positions())
-        parts = [kept] if row.aggregation == "all" else [kept[kept % 2 == n] for n in (0, 1)]
-        expected = np.mean([100 * spearmanr(gold[part], cosines[part])[0] for part in parts])
+        kept = rows if row.pairs == "all" else np.setdiff1d(rows, seen.positions)
+        subsets = [kept] if row.aggregation == "all" else [kept[kept % 2 == n] for n in (0, 1)]
+        expected = np.mean([100 * spearmanr(gold[part], cosines[part])[0] for part in subsets])
         assert row.value == pytest.approx(expected, abs=1e-3)
 
 
 def test_the_subsets_run_from_vanilla_to_whitening(both):
     X = both[0].sentences
-    found = removal.partial_whitenings(Moments.of(X), X)
+    found = parts.partial_whitenings(Moments.of(X), X)
     np.testing.assert_allclose(found[(False,) * 5], pair_cosines(X), atol=1e-8)
     np.testing.assert_allclose(
         found[(True,) * 5], pair_cosines(whitener(Moments.of(X))(X)), atol=1e-4
@@ -209,7 +212,7 @@ def test_the_subsets_run_from_vanilla_to_whitening(both):
 def test_shapley_values_of_the_glove_game():
     subsets = [tuple(map(bool, bits)) for bits in np.ndindex(2, 2, 2)]
     worth = {s: np.array([1.0 * ((s[0] or s[1]) and s[2])]) for s in subsets}
-    assert [removal.shapley(worth, n)[0] for n in range(3)] == pytest.approx([1 / 6, 1 / 6, 2 / 3])
+    assert [parts.shapley(worth, n)[0] for n in range(3)] == pytest.approx([1 / 6, 1 / 6, 2 / 3])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -219,10 +222,10 @@ def test_erasure_removes_the_concept_and_its_control_only_the_variance(seed):
     X = PCA().fit_transform(
         rng.normal(size=(500, 30)) * np.geomspace(5, 0.2, 30) + z @ rng.normal(size=(2, 30)) / 3
     )
-    values, rest = X.var(axis=0, ddof=1), removal.erase(X, z)
+    values, rest = X.var(axis=0, ddof=1), erasure.erase(X, z)
     removed = (X - rest).var(axis=0, ddof=1).sum()
-    U = removal.matched_directions(values, 2, removed, seed)
-    control = removal.erase(X, X / np.sqrt(values) @ U)
+    U = erasure.matched_directions(values, 2, removed, seed)
+    control = erasure.erase(X, X / np.sqrt(values) @ U)
     assert np.abs(rest.T @ z).max() < 1e-6 < 1 < np.abs(control.T @ z).max()
     assert (X - control).var(axis=0, ddof=1).sum() == pytest.approx(removed)
     np.testing.assert_allclose(

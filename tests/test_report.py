@@ -8,9 +8,11 @@ from conftest import WORDS, write_pairs
 from scipy.stats import spearmanr
 
 from whitebook import Whitening, read_pairs
-from whitebook.data.catalogue import find_data, find_model
+from whitebook.data.catalogue import find_data
 from whitebook.maths.sts import pair_cosines
-from whitebook.models.steps import open_encoder
+from whitebook.models.catalogue import find_model
+from whitebook.models.loading import open_encoder
+from whitebook.outputs import Outputs
 from whitebook.study import advice
 
 HOSTILE = "=<b>{eval}`1`$x_^$*```.txt"
@@ -18,7 +20,7 @@ HOSTILE = "=<b>{eval}`1`$x_^$*```.txt"
 
 def test_the_page_stands_alone_and_shows_names_as_text(command, tiny, tmp_path):
     model = shutil.copy(tiny / "vectors.txt", tmp_path / HOSTILE)
-    (tmp_path / "counts.txt").write_text("".join(f"{w} {n}\n" for n, w in enumerate(WORDS, 1)))
+    (tmp_path / "counts.txt").write_text("".join(f"{w} {3 * n}\n" for n, w in enumerate(WORDS, 1)))
     options = ["--pairs", tiny / "test.tsv", "--counts", tmp_path / "counts.txt"]
     code, out, err = command("report", model, *options, "--out", tmp_path / "out")
     assert (code, out) == (0, f"{tmp_path / 'out' / 'report.html'}\n"), err
@@ -42,7 +44,7 @@ def test_ready_made_vectors_get_their_geometry(command, tmp_path):
 
 def test_each_half_is_scored_by_a_fit_on_the_other(tiny):
     model, data = find_model(str(tiny / "tiny-gpt2")), find_data(str(tiny / "test.tsv"), False)
-    chosen_on, held = (data.pairs().take(part) for part in advice.halves(data.pairs()))
+    chosen_on, held = (data.pairs.take(part) for part in advice.halves(data.pairs))
     assert not set(chosen_on.sentences) & set(held.sentences)
     fit, scored = (open_encoder(model).encode(p.sentences).sentences for p in (chosen_on, held))
     expected = spearmanr(held.scores, pair_cosines(Whitening("power").fit(fit).transform(scored)))
@@ -76,8 +78,7 @@ def test_bad_input_writes_nothing(command, tiny, tmp_path, monkeypatch, options,
 
 
 def test_an_input_among_the_outputs_is_kept(command, tiny, tmp_path):
-    (tmp_path / ".whitebook").touch()
-    (tmp_path / "report-results").mkdir()
+    Outputs(tmp_path).write("report-results/run.json", b"{}")
     mine = write_pairs(tmp_path / "report-results" / "mine.tsv", 50, 0)
     code, _, err = command("report", tiny / "vectors.txt", "--pairs", mine, "--out", tmp_path)
     assert (code, "never overwritten" in err, mine.exists()) == (2, True, True)

@@ -16,6 +16,7 @@ from whitebook.models.encoders import Static
 from whitebook.rfd import contextual as rfd_contextual
 from whitebook.rfd.game import Setting
 from whitebook.rfd.static import StaticTrainer
+from whitebook.rfd.training import trainer_for
 
 
 def static(size, width=24):
@@ -26,7 +27,7 @@ def static(size, width=24):
 
 def train(encoder, setting, epochs, corpus=()):
     size = len(encoder.tokenizer) if corpus else len(encoder.vectors)
-    trainer = encoder.trainer(setting, np.arange(1, size + 1), corpus, encoder.targets(corpus))
+    trainer = trainer_for(encoder, setting, np.arange(1, size + 1), corpus)
     return trainer, [trainer.epoch(number) for number in range(epochs)]
 
 

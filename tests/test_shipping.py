@@ -10,10 +10,10 @@ from sentence_transformers import SentenceTransformer
 from sklearn.decomposition import PCA
 
 from whitebook import Whitening, read_pairs
-from whitebook.data.catalogue import find_model
 from whitebook.data.lists import read_counts, read_lines
 from whitebook.maths.shaping import SHAPES
-from whitebook.models.steps import open_encoder
+from whitebook.models.catalogue import find_model
+from whitebook.models.loading import open_encoder
 
 X = (np.random.default_rng(0).normal(size=(300, 6)) * np.arange(1, 7) + 40).astype(np.float32)
 

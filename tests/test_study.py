@@ -7,11 +7,10 @@ from conftest import WORDS
 from scipy.stats import spearmanr
 
 from whitebook import read_pairs
-from whitebook.cache import graph
-from whitebook.cache import store as cache
+from whitebook.cache import steps, store
 from whitebook.common import InputError
-from whitebook.study import results
-from whitebook.study.chapters.verdicts import judge
+from whitebook.study.csv_text import from_csv, to_csv
+from whitebook.study.judging import judge
 from whitebook.study.profile import load_profile
 from whitebook.study.study import Study
 
@@ -22,8 +21,8 @@ def paper(tiny_settings, tmp_path_factory):
         patch.setenv("WHITEBOOK_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("WHITEBOOK_DEVICE", "cpu")
         study = Study(load_profile("paper", tiny_settings))
-        graph.compute(study.steps)
-        kept = len(list((cache.root() / "tasks").glob("*-weights")))
+        steps.compute(study.steps)
+        kept = len(list((store.root() / "steps").glob("*-weights")))
         return {"weights kept": kept} | {name: study[name] for name in study.names}
 
 
@@ -173,9 +172,9 @@ def test_a_bad_setting_is_named(overrides, message):
 
 def test_names_stay_text_in_csv():
     frame = pd.DataFrame({"model": ["=1+1", "'=x", "NA", "007", "-x"], "value": [-1.5, 2, 3, 4, 5]})
-    text = results.to_csv(frame)
+    text = to_csv(frame)
     assert text.splitlines()[1] == "'=1+1,-1.5"
-    pd.testing.assert_frame_equal(results.from_csv(text), frame)
+    pd.testing.assert_frame_equal(from_csv(text), frame)
 
 
 def test_shares_of_the_gain_sum_to_the_papers_gain(paper):

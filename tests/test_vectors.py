@@ -13,11 +13,11 @@ from gensim.models.fasttext import save_facebook_model
 
 from whitebook.common import InputError, UnreachableError
 from whitebook.data import word2vec
-from whitebook.data.catalogue import find_model
 from whitebook.data.sources import SOURCES
 from whitebook.data.vectors import read_table
 from whitebook.data.writing import write_table
-from whitebook.models.steps import open_table
+from whitebook.models.catalogue import find_model
+from whitebook.models.loading import open_table
 
 WORDS = ["the", "NA", "nan", "42", "#", '"', ".\u00a0.", "na\u00efve", "null"]
 VECTORS = np.random.default_rng(0).normal(size=(len(WORDS), 5)).astype(np.float32)

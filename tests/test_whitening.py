@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from whitebook import Whitening, mahalanobis
 from whitebook.maths.sts import cosines
 from whitebook.maths.whitening import METHODS, WhiteningWarning, objectives
-from whitebook.study.results import published
+from whitebook.study.reference import published
 
 methods = pytest.mark.parametrize("method", METHODS)
 

@@ -3,9 +3,11 @@
 import logging
 import sys
 from collections.abc import Iterable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 import numpy.typing as npt
 from tqdm import tqdm
 
@@ -18,6 +20,9 @@ log = logging.getLogger("whitebook")
 # Notebooks, profiles and pages: inside an installed package, or at the top of a checkout.
 PACKAGE = Path(__file__).parent
 RESOURCES = PACKAGE / "resources" if (PACKAGE / "resources").is_dir() else PACKAGE.parents[1]
+
+# When each module was last written, as of the package's import. The cache notices a later edit.
+WRITTEN = {path: path.stat().st_mtime_ns for path in PACKAGE.rglob("*.py")}
 
 
 class InputError(ValueError):
@@ -36,3 +41,16 @@ def progress(items: Iterable[T], label: str, total: int | None = None) -> Iterab
     """Show a bar on stderr once a loop has run for two seconds; sparingly in a log file."""
     interval = 0.2 if sys.stderr.isatty() else 20
     return tqdm(items, label, total, leave=False, delay=2, mininterval=interval, maxinterval=60)
+
+
+def as_arrays(record: Any) -> Arrays:
+    """A dataclass's fields by name, as the cache stores them. Those that are None are left out."""
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    return {name: np.asarray(value) for name, value in values.items() if value is not None}
+
+
+def from_arrays(kind: type[T], arrays: Arrays) -> T:
+    """Undo ``as_arrays``. Arrays that are no field of ``kind`` are ignored."""
+    names = [field.name for field in fields(kind) if field.name in arrays]  # type: ignore[arg-type]
+    values = {name: arrays[name] if arrays[name].ndim else arrays[name].item() for name in names}
+    return kind(**values)

@@ -1,6 +1,7 @@
 """A Sphinx extension for a book that needs no network, and whose parts can be taken away."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import tostring
@@ -8,6 +9,7 @@ from xml.etree.ElementTree import tostring
 import ziamath
 from docutils import nodes
 
+CITATION = re.compile(r"\[(?P<words>[^\[\]]+)\]\(#cite-(?P<key>\w+)\)")
 SIZE = 16  # pixels to the em
 ziamath.config.svg2 = False  # no shared ids, so a page can hold many equations
 ziamath.config.precision = 2
@@ -55,8 +57,18 @@ def _list_tables(app: Any, name: str, source: list[str]) -> None:
         )
 
 
+def _cite(app: Any, name: str, source: list[str]) -> None:
+    """A chapter writes a citation as a link, which JupyterLab can show, and the book as a role."""
+
+    def role(link: re.Match[str]) -> str:
+        kind = "t" if link["words"].endswith(")") else "alp"  # Mu (2018), or Mu, 2018
+        return f"{{cite:{kind}}}`{link['key']}`"
+
+    source[0] = CITATION.sub(role, source[0])
+
+
 def _free_notebooks(app: Any, error: Exception | None) -> None:
-    """A downloaded chapter has no results beside it, so it must compute its own."""
+    """A downloaded chapter has no results beside it, so it opens the published edition's."""
     for path in Path(app.outdir, "_sources").rglob("*.ipynb"):
         notebook = json.loads(path.read_bytes())
         cells = notebook["cells"]
@@ -69,5 +81,6 @@ def setup(app: Any) -> dict[str, bool]:
     app.add_html_math_renderer("svg", (_inline, None), (_block, None))
     app.connect("html-page-context", _drop_thebe, priority=900)
     app.connect("source-read", _list_tables)
+    app.connect("source-read", _cite)
     app.connect("build-finished", _free_notebooks)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from whitebook.study.csv_text import from_csv
 from whitebook.study.profile import load_profile
-from whitebook.study.results import from_csv
 from whitebook.study.study import Study
 
 pytestmark = pytest.mark.real

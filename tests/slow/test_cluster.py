@@ -10,8 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from whitebook.cache import cluster, graph
-from whitebook.cache import store as cache
+from whitebook.cache import cluster, steps, store
 from whitebook.study.profile import load_profile
 from whitebook.study.study import Study
 
@@ -61,10 +60,10 @@ def test_a_cluster_gives_the_local_results_though_a_worker_dies(
         threading.Thread(target=kill_a_busy_worker, daemon=True).start()
         cluster.compute(client, study.steps)
     assert sorted(worker.poll() or 0 for worker in workers) == [-9, 0]
-    assert all(step.cached for step in graph.ordered(study.steps))
+    assert all(step.cached for step in steps.ordered(study.steps))
     found = {name: study[name] for name in study.names}
 
     monkeypatch.setenv("WHITEBOOK_CACHE", str(tmp_path / "local"))
-    assert not any(cache.root().glob("tasks/*"))
+    assert not any(store.root().glob("steps/*"))
     for name, table in found.items():
         pd.testing.assert_frame_equal(table, study[name], obj=name)

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from conftest import serve
 
-from whitebook.data.catalogue import find_model
 from whitebook.data.sources import SOURCES
-from whitebook.models.steps import open_table
+from whitebook.models.catalogue import find_model
+from whitebook.models.loading import open_table
 
 pytestmark = pytest.mark.slow
 PERIOD = 7  # rows repeat, so the files are quick to write and compress

@@ -12,9 +12,10 @@ import resource, sys
 import numpy as np
 from whitebook.models.encoders import Static
 from whitebook.rfd.game import Setting
+from whitebook.rfd.training import trainer_for
 from whitebook.data.table import Table
 encoder = Static(Table(np.load(sys.argv[1], mmap_mode="r"), {f"w{i}": i for i in range(3_000_000)}))
-trainer = encoder.trainer(Setting("authors", 0.02, 0.01), encoder.ranks([]), [], None)
+trainer = trainer_for(encoder, Setting("authors", 0.02, 0.01), encoder.ranks([]))
 errors = [trainer.epoch(number)[:, 0].mean() for number in range(2)]
 print(errors[1] < errors[0], resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
 """

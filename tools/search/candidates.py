@@ -12,10 +12,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from states import every_state, prompted
 
 from whitebook.common import Array, Arrays
-from whitebook.data.catalogue import Remainder, find_data, find_model
+from whitebook.data.catalogue import find_data, remainder
 from whitebook.data.dataset import Pairs
 from whitebook.maths.sts import cosines, spearman
 from whitebook.maths.whitening import eigen, rank
+from whitebook.models.catalogue import find_model
 
 TESTS = ("sts12", "sts13", "sts14", "sts15", "sts16", "stsb-test-tokenised", "sickr")
 TUNING = ("stsb-train", "stsb-dev", "sick-trial")
@@ -52,7 +53,7 @@ class Recipe:
 def tuning() -> tuple[Pairs, list[str], Array]:
     """The pairs, their distinct sentences, and each pair's two positions among those."""
     parts, tests = (tuple(find_data(name, True) for name in names) for names in (TUNING, TESTS))
-    pairs = Remainder(parts, tests).pairs()
+    pairs = remainder(parts, tests).pairs
     number = {s: i for i, s in enumerate(dict.fromkeys(pairs.sentences))}
     return pairs, list(number), np.array([number[s] for s in pairs.sentences]).reshape(2, -1)
 

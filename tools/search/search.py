@@ -13,7 +13,7 @@ import pandas as pd
 from candidates import Recipe, score
 
 from whitebook.common import PACKAGE
-from whitebook.study.results import to_csv
+from whitebook.study.csv_text import to_csv
 
 MODELS = ("bert-uncased", "roberta", "distilbert-uncased", "spacy-lg")
 WORTH = 0.15  # points by which a change must raise the mean over the models

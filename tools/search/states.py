@@ -4,16 +4,16 @@ from itertools import chain
 
 import numpy as np
 
-from whitebook.cache.graph import task
+from whitebook.cache.steps import step
 from whitebook.common import Arrays, progress
 from whitebook.data import text
-from whitebook.data.catalogue import Model
-from whitebook.models.steps import open_table
+from whitebook.models.loading import open_table
+from whitebook.models.model import Model
 
 PROMPT = 'This sentence : "{}" means {} .'
 
 
-@task(version=1)
+@step
 def every_state(model: Model, sentences: list[str]) -> Arrays:
     """Each token's id, word, state in every layer, and attention to itself in the first."""
     if model.kind == "static":
@@ -55,7 +55,7 @@ def every_state(model: Model, sentences: list[str]) -> Arrays:
     }
 
 
-@task(version=1)
+@step
 def prompted(model: Model, sentences: list[str]) -> Arrays:
     """The mask token's state when each sentence is put in PromptBERT's template."""
     import torch

@@ -1,4 +1,4 @@
-"""``--scheduler``: the same tasks, on Dask's workers. Results travel through the shared cache."""
+"""``--scheduler``: the same steps, on Dask's workers. Results travel through the shared cache."""
 
 import os
 import tempfile
@@ -6,22 +6,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from whitebook.cache import graph
-from whitebook.cache import store as cache
-from whitebook.cache.graph import Task
+from whitebook.cache import store
+from whitebook.cache.steps import Step, ordered
 from whitebook.common import InputError, log, progress
 
 PASSED_ON = ("WHITEBOOK_DATA", "WHITEBOOK_DEVICE", "HF_HUB_OFFLINE")
 CONNECT_SECONDS = 15
 
 
-def _work(step: Task, key: str, marker: Path, environment: dict[str, str], *needs: None) -> None:
+def _work(step: Step, key: str, marker: Path, environment: dict[str, str], *needs: None) -> None:
     if not marker.exists():
         raise InputError(
             f"a worker cannot see the cache, {marker.parent}; put it on shared storage"
         )
     if step.key != key:
-        raise InputError("a worker has another version of whitebook or of Python")
+        raise InputError("a worker has another version of whitebook, of Python or of a library")
     os.environ.update(environment)
     step.result()
 
@@ -38,25 +37,27 @@ def connect(address: str) -> Any:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
 
 
-def compute(client: Any, goals: Iterable[Task]) -> None:
-    """Fill the cache. If a worker dies, Dask gives its task to another, which resumes it."""
+def compute(client: Any, goals: Iterable[Step]) -> None:
+    """Fill the cache. If a worker dies, Dask gives its step to another, which resumes it."""
     from distributed import as_completed
 
     environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     if "WHITEBOOK_DATA" in environment:
         environment["WHITEBOOK_DATA"] = str(Path(environment["WHITEBOOK_DATA"]).absolute())
-    environment["WHITEBOOK_CACHE"] = str(cache.root())
-    cache.root().mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(prefix=".run-", dir=cache.root()) as file:
+    environment["WHITEBOOK_CACHE"] = str(store.root())
+    store.root().mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(prefix=".run-", dir=store.root()) as file:
         marker = Path(file.name)
         sent: dict[str, Any] = {}
-        for step in (step for step in graph.ordered(goals) if not step.cached):
+        for step in (step for step in ordered(goals) if not step.cached):
             needs = [sent[need.key] for need in step.needs if need.key in sent]
             name = f"{step.key}{marker.name}"
             sent[step.key] = client.submit(
                 _work, step, step.key, marker, environment, *needs, key=name
             )
         workers = len(client.nthreads())
-        log.info("sent %d tasks to %d workers%s", len(sent), workers, "; waiting" * (not workers))
-        for future in progress(as_completed(sent.values(), loop=client.loop), "tasks", len(sent)):
+        log.info("sent %d steps to %d workers", len(sent), workers)
+        if not workers:
+            log.info("waiting for a worker")
+        for future in progress(as_completed(sent.values(), loop=client.loop), "steps", len(sent)):
             future.result()

@@ -10,8 +10,6 @@ import os
 import re
 import shutil
 import zlib
-from functools import cache
-from importlib.metadata import version as library_version
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -20,14 +18,10 @@ import numpy as np
 import platformdirs
 
 from whitebook.common import Array, Arrays, log
-from whitebook.data.sources import SOURCES
-from whitebook.files import replacing
+from whitebook.files import replacing, sweep
 
-FORMAT = 1
-LIBRARIES = ("numpy", "scipy", "torch", "transformers", "nltk", "wordfreq")
+FORMAT = 2
 ALWAYS_VERIFIED_BYTES = 64 << 20  # a larger file is read through only if its date has changed
-
-device_used = "cpu"  # set by the models layer, and recorded with each entry
 
 
 def root() -> Path:
@@ -59,7 +53,7 @@ def _crc(path: Path) -> int:
     return value
 
 
-def _save(path: Path, array: Array) -> int:
+def _write(path: Path, array: Array) -> int:
     """Write an array and return its checksum. ``np.save`` would hide why a write failed."""
     value = 0
     with path.open("wb") as file:
@@ -73,31 +67,24 @@ def _save(path: Path, array: Array) -> int:
     return value
 
 
-def _sweep(key: str) -> None:
-    """Remove what a killed run had half written under this key."""
-    for leftover in root().glob(f"tasks/.{key}.partial-*"):
-        shutil.rmtree(leftover, ignore_errors=True)
-
-
-def store(key: str, arrays: Arrays, **notes: Any) -> None:
+def save(key: str, arrays: Arrays, **notes: Any) -> None:
     """Write an entry, replacing any that has this key."""
-    folder = root() / "tasks" / key
-    _sweep(key)
-    with replacing(folder) as fresh:
+    folder = root() / "steps" / key
+    with replacing(folder, whole_folder=True) as fresh:
         fresh.mkdir()
         files = {}
         for number, (name, array) in enumerate(arrays.items()):
             path = fresh / f"{number}.npy"
-            crc = _save(path, np.asarray(array))
+            crc = _write(path, np.asarray(array))
             files[name] = [path.stat().st_size, path.stat().st_mtime_ns, crc]
-        meta = {"format": FORMAT, "files": files, "libraries": _libraries(), **notes}
+        meta = {"format": FORMAT, "files": files, **notes}
         (fresh / "meta.json").write_text(json.dumps(meta | {"crc": _meta_crc(meta)}))
 
 
 def describe(key: str) -> dict[str, Any]:
     """An entry's ``meta.json``; empty if there is no such entry."""
     try:
-        meta = dict(json.loads((root() / "tasks" / key / "meta.json").read_bytes()))
+        meta = dict(json.loads((root() / "steps" / key / "meta.json").read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
         return {}
     return meta if meta.pop("crc", None) == _meta_crc(meta) else {}
@@ -113,7 +100,7 @@ def load(key: str) -> Arrays | None:
         return None
     arrays = {}
     for number, (name, (size, modified, crc)) in enumerate(meta["files"].items()):
-        path = root() / "tasks" / key / f"{number}.npy"
+        path = root() / "steps" / key / f"{number}.npy"
         large = size > ALWAYS_VERIFIED_BYTES
         whole = path.exists() and path.stat().st_size == size
         if not whole or not ((large and path.stat().st_mtime_ns == modified) or _crc(path) == crc):
@@ -125,30 +112,31 @@ def load(key: str) -> Arrays | None:
 
 def discard(key: str) -> None:
     """Remove an entry if it is there."""
-    _sweep(key)
-    shutil.rmtree(root() / "tasks" / key, ignore_errors=True)
+    sweep(root() / "steps")
+    shutil.rmtree(root() / "steps" / key, ignore_errors=True)
+
+
+def _entries() -> list[Path]:
+    """What the cache wrote. Format 1 kept its entries in ``tasks``."""
+    found = [*root().glob("steps/*"), *root().glob("tasks/*")]
+    return [entry for entry in found if re.match(r"\.?\w+-[0-9a-f]{20}\b", entry.name)]
 
 
 def usage() -> dict[str, tuple[int, int]]:
-    """The number of entries and their bytes, for each kind of task and for the downloads."""
+    """The number of entries and their bytes, for each kind of step and for the downloads."""
+    kinds = {entry: entry.name.lstrip(".").split("-")[0] for entry in _entries()}
+    kinds |= dict.fromkeys(root().glob("downloads/*"), "downloads")
     found: dict[str, tuple[int, int]] = {}
-    for entry in sorted([*root().glob("tasks/*"), *root().glob("downloads/*")]):
-        kind = entry.name.lstrip(".").split("-")[0] if entry.parent.name == "tasks" else "downloads"
+    for entry, kind in sorted(kinds.items()):
         count, size = found.get(kind, (0, 0))
         files = (path for path in [entry, *entry.rglob("*")] if path.is_file())
         found[kind] = (count + 1, size + sum(path.stat().st_size for path in files))
     return found
 
 
-def clear(downloads: bool = False) -> None:
-    """Remove every result, and the downloads if asked; nothing that the cache did not write."""
-    for entry in root().glob("tasks/*"):
-        if re.match(r"\.?\w+-[0-9a-f]{20}\b", entry.name):
-            shutil.rmtree(entry)
-    for name in {file.name for s in SOURCES.values() for file in s.files} if downloads else []:
-        (root() / "downloads" / name).unlink(missing_ok=True)
-
-
-@cache
-def _libraries() -> dict[str, str]:
-    return {name: library_version(name) for name in LIBRARIES}
+def clear() -> None:
+    """Remove every computed result, and nothing that the cache did not write."""
+    for entry in _entries():
+        shutil.rmtree(entry)
+    for part in ("steps", "downloads"):
+        sweep(root() / part)

@@ -1,16 +1,17 @@
 """What ``whitebook report`` is asked, and the tables that answer it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from whitebook.commands.shipping import Input, blaming
 from whitebook.common import InputError
-from whitebook.data.catalogue import find_data, find_model
+from whitebook.data.catalogue import find_data, limited, tokenised
 from whitebook.data.embeddings import read_embeddings
 from whitebook.data.lists import read_counts, read_lines
 from whitebook.data.text import tokenise, word_frequencies
+from whitebook.models.catalogue import find_model
 from whitebook.study import advice
 from whitebook.study.tables import Tables
 
@@ -71,14 +72,11 @@ class Request:
 
     def _on_model(self) -> tuple[Tables, dict[str, Any]]:
         listed, corpus = self._frequencies(), self._corpus()
-        data = find_data(
-            self.pairs or "stsb-dev",
-            self.tokenise,
-            advice.MOST_PAIRS,
-            columns=self.columns,
-            encoding=self.encoding,
-        )
-        model = find_model(self.model, prompt=self.prompt)
+        name = self.pairs or "stsb-dev"
+        whole = find_data(name, False, columns=self.columns, encoding=self.encoding)
+        data = limited(whole, advice.MOST_PAIRS)
+        data = tokenised(data) if self.tokenise else data
+        model = find_model(self.model, prompt=self.prompt, encoding=self.encoding)
         return advice.advise(model, data, corpus, listed), {
             "model": model.label,
             "argument": self.model,
@@ -87,7 +85,7 @@ class Request:
             "prompt": self.prompt,
             "tokenised": self.tokenise,
             "pairs": data.label,
-            "all_pairs": len(replace(data, limit=None, tokenise=False).pairs()),
+            "all_pairs": len(whole.pairs),
             "text": self.text and str(self.text),
             "ranks": self._ranks_from(model.kind),
         }

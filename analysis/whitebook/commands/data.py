@@ -13,8 +13,8 @@ app = typer.Typer(help="The registered models and data sets.", no_args_is_help=T
 @app.command("list")
 def list_sources() -> None:
     """Show each registered name, its size and licence, and whether it is on this machine."""
-    from whitebook.data.catalogue import is_local
     from whitebook.data.sources import SOURCES
+    from whitebook.models.catalogue import is_local
 
     print(f"{'name':21}{'kind':12}{'MB':>8}  {'here':6}what (licence)")
     for name, source in SOURCES.items():
@@ -25,9 +25,9 @@ def list_sources() -> None:
 @app.command("get")
 def get_source(name: Annotated[str, Argument(help="A name from `whitebook data list`.")]) -> None:
     """Download a registered model or data set, check it, and print where it is."""
-    from whitebook.data.catalogue import find_model
     from whitebook.data.downloads import fetch
     from whitebook.data.sources import SOURCES
+    from whitebook.models.catalogue import find_model
 
     if name not in SOURCES:
         raise InputError(f"{name} is not registered; there are {', '.join(SOURCES)}")

@@ -9,13 +9,13 @@ import torch
 
 from whitebook.commands.shipping import is_array
 from whitebook.common import InputError, log
-from whitebook.data.catalogue import find_model
 from whitebook.files import replacing
 from whitebook.maths.estimator import Whitening
 from whitebook.maths.whitening import Transform
+from whitebook.models.catalogue import find_model
 from whitebook.models.contextual import Contextual
+from whitebook.models.loading import open_encoder
 from whitebook.models.pipeline import Pipeline
-from whitebook.models.steps import open_encoder
 
 TOLERANCE = 1e-4
 CHECKS = [

@@ -2,9 +2,7 @@
 
 import logging
 import os
-import re
 import tempfile
-import uuid
 from pathlib import Path
 from typing import Any
 
@@ -14,27 +12,18 @@ import papermill
 from nbformat import NotebookNode
 from traitlets.config import Config
 
-from whitebook.common import RESOURCES, BuildError
-
-FOLDER = RESOURCES / "notebooks"
-CHAPTERS = (
-    "index", "anisotropy", "variants", "rfd", "sts", "frequency", "verdicts", "removes", "instead",
-    "crosschecks",
-)  # fmt: skip
+from whitebook.common import BuildError
+from whitebook.files import scratch
+from whitebook.study import contents
 
 
 def source(name: str) -> NotebookNode:
     """A chapter's notebook without outputs, with cell ids that do not change between runs."""
-    notebook: NotebookNode = jupytext.read(FOLDER / f"{name}.py")
+    notebook: NotebookNode = jupytext.read(contents.NOTEBOOKS / f"{name}.py")
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
     notebook.metadata.jupytext = {"formats": "ipynb,py:percent"}
     return notebook
-
-
-def tables_used(name: str) -> list[str]:
-    """The result tables that a chapter reads."""
-    return re.findall(r"""study\[["'](\w+)["']\]""", (FOLDER / f"{name}.py").read_text("utf-8"))
 
 
 def write(notebook: NotebookNode, path: Path) -> None:
@@ -44,23 +33,9 @@ def write(notebook: NotebookNode, path: Path) -> None:
 
 def execute(name: str, parameters: dict[str, Any], folder: Path) -> NotebookNode:
     """Run a chapter with ``folder`` as its working directory."""
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    # Local sockets, where there are any, keep the kernel off the network.
-    config = Config({"KernelManager": {"transport": "ipc" if os.name == "posix" else "tcp"}})
-    if os.name == "posix":
-        config.KernelManager.ip = os.path.join(tempfile.gettempdir(), f"kernel-{uuid.uuid4().hex}")
     try:
-        done: NotebookNode = papermill.execute_notebook(
-            source(name),
-            None,
-            parameters,
-            resources={"metadata": {"path": str(folder)}},  # `cwd` would move every thread
-            progress_bar=False,
-            config=config,
-            # Stopping a kernel interrupts it first, which it would log as an error.
-            extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
-            shutdown_kernel="immediate",
-        )
+        with scratch(Path(tempfile.gettempdir())) as sockets:
+            done = _papermill(source(name), parameters, folder, sockets)
     except papermill.PapermillExecutionError as error:
         raise BuildError(
             f"chapter {name} failed in code cell {error.exec_count} with {error.ename}: "
@@ -75,6 +50,28 @@ def execute(name: str, parameters: dict[str, Any], folder: Path) -> NotebookNode
         if cell.cell_type == "code":
             _dress(cell)
     return done
+
+
+def _papermill(
+    notebook: NotebookNode, parameters: dict[str, Any], folder: Path, sockets: Path
+) -> NotebookNode:
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    config = Config()
+    if os.name == "posix":  # local sockets keep the kernel off the network
+        config.KernelManager.transport = "ipc"
+        config.KernelManager.ip = str(sockets / "k")
+    config.KernelManager.connection_file = str(sockets / "kernel.json")
+    return papermill.execute_notebook(
+        notebook,
+        None,
+        parameters,
+        resources={"metadata": {"path": str(folder)}},  # `cwd` would move every thread
+        progress_bar=False,
+        config=config,
+        # Stopping a kernel interrupts it first, which it would log as an error.
+        extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+        shutdown_kernel="immediate",
+    )
 
 
 def _dress(cell: NotebookNode) -> None:

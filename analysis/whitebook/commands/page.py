@@ -2,8 +2,6 @@
 
 import html
 import json
-import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +10,9 @@ from nbformat import NotebookNode
 
 from whitebook import __version__
 from whitebook.commands import notebooks
-from whitebook.study import results
+from whitebook.outputs import Outputs
+from whitebook.study import contents, results
+from whitebook.study.csv_text import to_csv
 from whitebook.study.tables import Tables
 
 FILES = ("report.html", "report.ipynb", "report-results")
@@ -34,7 +34,7 @@ def page(notebook: NotebookNode, title: str) -> str:
                 parts.append(data["text/html"])
             elif "text/markdown" in data:
                 parts.append(markdown.render(data["text/markdown"]))
-    style = (notebooks.FOLDER / "report.css").read_text("utf-8")
+    style = (contents.NOTEBOOKS / "report.css").read_text("utf-8")
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
@@ -45,22 +45,14 @@ def page(notebook: NotebookNode, title: str) -> str:
 
 def write(tables: Tables, about: dict[str, Any], out: Path) -> Path:
     """Write the page, the executed notebook and its tables to ``out``; return the page."""
-    out = out.absolute()
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".stage-", dir=out) as name:
-        stage = Path(name)
+    with Outputs(out, FILES).staging() as stage:
         shown, executed, folder = (stage / file for file in FILES)
         folder.mkdir()
         for table, frame in tables.items():
-            (folder / f"{table}.csv").write_bytes(results.to_csv(frame).encode())
+            (folder / f"{table}.csv").write_bytes(to_csv(frame).encode())
         run = {"version": results.VERSION, "whitebook": __version__, **about}
         (folder / "run.json").write_text(json.dumps(run, indent=2))
         done = notebooks.execute("report", {"results": folder.name}, stage)
         notebooks.write(done, executed)
         shown.write_text(page(done, f"Should you whiten {about['model']}?"), "utf-8")
-        (out / ".whitebook").touch()
-        for file in FILES:
-            if (out / file).exists():
-                os.replace(out / file, stage / f"old-{file}")
-            os.replace(stage / file, out / file)
-    return out / FILES[0]
+    return out.absolute() / FILES[0]

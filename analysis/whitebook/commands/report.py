@@ -50,9 +50,9 @@ def report(
     """Should you whiten this model? Write one HTML page that says, and print where it is."""
     from whitebook.commands import page
     from whitebook.commands.advising import Request
-    from whitebook.commands.runner import check_folder
+    from whitebook.outputs import Outputs
 
-    check_folder(out, page.FILES)
+    Outputs(out, page.FILES).check()
     protect([out / name for name in page.FILES], [model, pairs, text, counts])
     use_device(device)
     asked = Request(

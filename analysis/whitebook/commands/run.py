@@ -9,6 +9,7 @@ from typer import Option
 from whitebook.commands.options import DeviceOption, use_device
 from whitebook.common import InputError
 from whitebook.files import protect
+from whitebook.outputs import Outputs
 
 
 def run(
@@ -23,13 +24,13 @@ def run(
     ] = None,
     device: DeviceOption = None,
     scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Send the tasks to this Dask scheduler.")
+        str | None, Option(metavar="ADDRESS", help="Send the steps to this Dask scheduler.")
     ] = None,
     from_results: Annotated[
         Path | None, Option(metavar="DIR", help="Draw from a finished run, with no model.")
     ] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="List the downloads and tasks, and stop.")
+        bool, Option("--dry-run", help="List the downloads and steps, and stop.")
     ] = False,
 ) -> None:
     """Run the study, execute the chapters, build the book, and print where it is."""
@@ -48,18 +49,19 @@ def run(
     settings = load_profile(profile or "quick", overrides)
 
     from whitebook.cache import cluster
+    from whitebook.commands import dry_run as dry
     from whitebook.commands import runner
-    from whitebook.study.results import Stored
+    from whitebook.study.results import Results
     from whitebook.study.study import Study
 
     chapters = runner.check_chapters(only or [])
-    stored = Stored(from_results) if from_results else None
+    stored = Results(from_results) if from_results else None
     if dry_run:
-        print(*runner.plan(Study(settings, download=False), chapters), sep="\n")
+        print(*dry.plan(Study(settings, download=False), chapters), sep="\n")
         return
     name = stored.run["profile"]["name"] if stored else settings.name
     out = out or Path("_build") / Path(name).name
-    runner.check_folder(out)
+    Outputs(out, runner.PARTS).check()
     protect([out / part for part in runner.PARTS], [profile, *settings.sources])
     use_device(device, here=not scheduler)
     with cluster.connect(scheduler) if scheduler else nullcontext() as client:

@@ -1,26 +1,20 @@
 """``whitebook run``: results, then chapters, then the book. Output changes only on success."""
 
-import json
 import os
 import shutil
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
-from whitebook.cache import cluster, graph
+from whitebook.cache import cluster, steps
 from whitebook.commands import notebooks
-from whitebook.commands.notebooks import CHAPTERS
 from whitebook.common import RESOURCES, BuildError, InputError, log
-from whitebook.data.catalogue import is_local
-from whitebook.data.sources import SOURCES
-from whitebook.study import results
-from whitebook.study.results import Stored
+from whitebook.outputs import Outputs
+from whitebook.study import contents, saving
+from whitebook.study.results import Results
 from whitebook.study.study import Study
 
 PARTS = ("results", "notebooks", "html")
@@ -29,87 +23,48 @@ KERNELS = 4  # chapters drawn at once
 
 def check_chapters(only: Sequence[str]) -> list[str]:
     """The chapters to run, in the book's order."""
-    if unknown := [name for name in only if name not in CHAPTERS]:
-        raise InputError(f"there is no chapter {unknown[0]}; there are {', '.join(CHAPTERS)}")
-    return [name for name in CHAPTERS if name in only or not only]
+    chapters = contents.chapters()
+    if unknown := [name for name in only if name not in chapters]:
+        raise InputError(f"there is no chapter {unknown[0]}; there are {', '.join(chapters)}")
+    return [name for name in chapters if name in only or not only]
 
 
-def check_folder(out: Path, parts: Sequence[str] = PARTS) -> None:
-    """Refuse to replace anything that a run did not write."""
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file; give --out a folder")
-    taken = [part for part in parts if (out / part).exists()]
-    if taken and not (out / ".whitebook").exists():
-        raise InputError(f"{out / taken[0]} is not from an earlier run; choose another --out")
-
-
-def _tables(study: Study, chapters: list[str]) -> list[str]:
-    used = {table for chapter in chapters for table in notebooks.tables_used(chapter)}
-    whole = len(chapters) == len(CHAPTERS)
-    return [name for name in study.names if whole or name in used]
-
-
-def plan(study: Study, chapters: list[str]) -> Iterator[str]:
-    """The lines of ``--dry-run``: what would be downloaded, and what computed."""
-    profile = study.profile
-    for name in profile.sources:
-        if not is_local(name):
-            size = f" ({SOURCES[name].download_bytes / 1e6:,.1f} MB)" if name in SOURCES else ""
-            stand_in = profile.stand_ins.get(name)
-            yield f"download  {name}{size}" + (f", or else use {stand_in}" if stand_in else "")
-    steps = graph.ordered(study.goals(_tables(study, chapters)))
-    for step in steps:
-        yield f"{'cached' if step.cached else 'compute':8}  {step}"
-    yield f"{len(steps)} tasks, {sum(step.cached for step in steps)} cached"
-
-
-def run(source: Study | Stored, chapters: list[str], out: Path, client: Any = None) -> Path:
+def run(source: Study | Results, chapters: list[str], out: Path, client: Any = None) -> Path:
     """Write ``out/results``, ``out/notebooks`` and ``out/html``; return the first page."""
-    out = out.absolute()
-    earlier = len(chapters) < len(CHAPTERS) and (out / "results").exists()
-    profile = source.run["profile"] if isinstance(source, Stored) else source.profile.model_dump()
-    if earlier and Stored(out).run["profile"] != profile:
+    outputs = Outputs(out, PARTS)
+    is_addition = chapters != contents.chapters() and (out / "results").exists()
+    profile = source.run["profile"] if isinstance(source, Results) else source.profile.model_dump()
+    if is_addition and Results(out).run["profile"] != profile:
         raise InputError(f"{out} holds chapters of another profile; choose another --out")
     if isinstance(source, Study):
-        goals = source.goals(_tables(source, chapters))
+        goals = source.goals(source.needed_by(chapters))
         if client:
             cluster.compute(client, goals)
-        graph.compute(goals)
+        steps.compute(goals)
 
-    out.mkdir(parents=True, exist_ok=True)
-    (out / ".whitebook").touch()
-    with FileLock(out / ".lock"), tempfile.TemporaryDirectory(prefix=".stage-", dir=out) as name:
-        stage = Path(name)
+    with outputs.staging() as stage:
         for part in ("results", "notebooks"):
             (stage / part).mkdir()
-            if earlier:
-                shutil.copytree(out / part, stage / part, dirs_exist_ok=True)
-        _write_results(source, chapters, stage / "results")
-
-        def draw(chapter: str) -> None:
-            log.info("chapter %s", chapter)
-            done = notebooks.execute(chapter, {"results": "../results"}, stage / "notebooks")
-            notebooks.write(done, stage / "notebooks" / f"{chapter}.ipynb")
-
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, KERNELS)) as pool:
-            list(pool.map(draw, chapters))
+            for file in outputs.ours(part) if is_addition else []:
+                shutil.copyfile(file, stage / part / file.name)
+        if isinstance(source, Study):
+            saving.save(source, source.needed_by(chapters), stage / "results")
+        else:
+            saving.copy(source, stage / "results")
+        _draw(chapters, stage / "notebooks")
         log.info("building the book")
         _build(stage)
-        for part in PARTS:
-            if (out / part).exists():
-                os.replace(out / part, stage / f"old-{part}")
-            os.replace(stage / part, out / part)
-    return out / "html" / "index.html"
+    return outputs.folder / "html" / "index.html"
 
 
-def _write_results(source: Study | Stored, chapters: list[str], folder: Path) -> None:
-    if isinstance(source, Stored):
-        for path in source.folder.glob("*.csv"):
-            shutil.copyfile(path, folder / path.name)
-    else:
-        for name in _tables(source, chapters):
-            (folder / f"{name}.csv").write_bytes(results.to_csv(source[name]).encode())
-    (folder / "run.json").write_bytes(json.dumps(source.run, indent=2).encode() + b"\n")
+def _draw(chapters: list[str], folder: Path) -> None:
+    def draw(chapter: str) -> None:
+        log.info("chapter %s", chapter)
+        done = notebooks.execute(chapter, {"results": "../results", "out": None}, folder)
+        notebooks.write(done, folder / f"{chapter}.ipynb")
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, KERNELS)) as pool:
+        list(pool.map(draw, chapters))
 
 
 def _build(stage: Path) -> None:
@@ -120,7 +75,7 @@ def _build(stage: Path) -> None:
     for name in ("_config.yml", "_toc.yml"):
         text = (RESOURCES / name).read_text("utf-8").replace("book/", "")
         (book / name).write_text(text, "utf-8")
-    for chapter in CHAPTERS:
+    for chapter in contents.chapters():
         if (executed := stage / "notebooks" / f"{chapter}.ipynb").exists():
             shutil.copyfile(executed, book / executed.name)
         else:

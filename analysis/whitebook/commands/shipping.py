@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from whitebook.common import Array, InputError, log, progress
-from whitebook.data.catalogue import Model, find_model
 from whitebook.data.embeddings import holds_embeddings, stream_embeddings
 from whitebook.data.lists import read_lines
 from whitebook.data.sources import SOURCES
@@ -21,7 +20,9 @@ from whitebook.files import protect, replacing
 from whitebook.maths.estimator import Whitening
 from whitebook.maths.shaping import SHAPES
 from whitebook.maths.whitening import METHODS, Moments, Transform
-from whitebook.models.steps import open_encoder, open_table
+from whitebook.models.catalogue import find_model
+from whitebook.models.loading import open_encoder, open_table
+from whitebook.models.model import Model
 
 BLOCK_ROWS = 8192
 
@@ -131,7 +132,7 @@ def fit(
         raise InputError(f"{source.name} holds ready-made vectors, so drop --text")
     else:
         sentences = read_lines(text, source.encoding)
-        model = find_model(source.name, prompt=prompt)
+        model = find_model(source.name, prompt=prompt, encoding=source.encoding)
         blocks = encode_text(model, list(map(tokenise, sentences)) if tokenised else sentences)
         whitening._model = {
             "name": model.label,

@@ -3,7 +3,6 @@
 from whitebook.show.prose import (
     budget,
     code,
-    crosstab,
     each,
     effects,
     estimate,
@@ -14,8 +13,8 @@ from whitebook.show.prose import (
     say,
     score,
     span,
-    table,
 )
+from whitebook.show.tables import crosstab, table
 
 __all__ = [
     "budget",

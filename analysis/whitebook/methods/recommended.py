@@ -1,4 +1,4 @@
-"""The recommended recipe. Its steps and numbers are the winner of ``tools/search``, and frozen."""
+"""The method `recommended`. Its numbers won the search in ``tools/search``, and are frozen."""
 
 from typing import Any
 
@@ -9,9 +9,8 @@ from whitebook.common import Array
 from whitebook.data import text
 from whitebook.maths import shaping
 from whitebook.maths.whitening import Moments
-from whitebook.models.tokens import Tokens
+from whitebook.models.tokens import Sentences, Tokens
 
-LAYERS = [0, 1, -1]
 POWER = 0.375
 SPELLING_SHARE = 0.4
 GRAMS = (2, 3)
@@ -23,17 +22,23 @@ def _unit(X: Array) -> Array:
 
 def _pooled(tokens: Tokens) -> Array:
     """Weight a token by its attention to itself, and let its repeats in a sentence share that."""
-    found, held = tokens.found, tokens.counts.tocoo()
-    kinds = tokens.ids[held.col].astype(np.int64) * len(tokens.texts) + held.row
-    kind = np.unique(kinds, return_inverse=True)[1]
-    weights = found.get("attention", np.ones(len(tokens.ids))) * ~found["special"]
-    shares = weights[held.col] * held.data / np.bincount(kind, held.data)[kind]
-    pool = csr_array((shares.astype(np.float32), held.coords), held.shape)
-    return _unit(pool @ found.get("mixed", tokens.vectors))
+    states, held = tokens.states, tokens.counts.tocoo()
+    attention = np.ones(len(tokens.ids)) if states.attention is None else states.attention
+    vectors = tokens.vectors if states.mixed is None else states.mixed
+    weights = attention * ~states.special
+
+    # Number each meeting of a word and a sentence, to count the word's repeats there.
+    meetings = tokens.ids[held.col].astype(np.int64) * len(tokens.texts) + held.row
+    meeting = np.unique(meetings, return_inverse=True)[1]
+    repeats = np.bincount(meeting, held.data)[meeting]
+
+    shares = weights[held.col] * held.data / repeats
+    return _unit(csr_array((shares.astype(np.float32), held.coords), held.shape) @ vectors)
 
 
 def _distinct(tokens: Tokens) -> Tokens:
-    return tokens.take(np.array(list({s: i for i, s in enumerate(tokens.texts)}.values())))
+    places = {sentence: place for place, sentence in enumerate(tokens.texts)}
+    return tokens.take(np.array(list(places.values())))
 
 
 def dense(fit: Tokens, scored: Tokens) -> Array:
@@ -43,10 +48,10 @@ def dense(fit: Tokens, scored: Tokens) -> Array:
     return _unit(shaped) * vectors.any(axis=1, keepdims=True)
 
 
-def spelling(fit: Tokens, scored: Tokens) -> Any:
+def spelling(fit: Sentences, scored: Sentences) -> Any:
     """TF-IDF of runs of two and three letters. It uses no model."""
     options = {"analyzer": "char_wb", "ngram_range": GRAMS, "sublinear_tf": True}
-    return text.tfidf(_distinct(fit).texts, scored.texts, **options)
+    return text.tfidf(list(dict.fromkeys(fit.texts)), scored.texts, **options)
 
 
 def recommended(fit: Tokens, scored: Tokens) -> Any:

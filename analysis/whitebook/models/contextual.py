@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -9,11 +10,8 @@ import torch
 from whitebook.common import Array, Arrays
 from whitebook.data.text import word_frequencies
 from whitebook.maths.whitening import Moments
-from whitebook.methods.recommended import LAYERS
-from whitebook.models.encoders import Encoded
+from whitebook.models.encoders import MIXED_LAYERS, Encoded, TokenStates
 from whitebook.models.network import Network
-from whitebook.rfd.contextual import ContextualTrainer
-from whitebook.rfd.game import Setting, Trainer
 
 LISTED_WORDS = 100_000
 
@@ -76,7 +74,7 @@ class Contextual(Network):
             "truncated": longer[back] > self.max_tokens,
         }
 
-    def tokens(self, sentences: Sequence[str], by_layer: bool = False) -> Arrays:
+    def tokens(self, sentences: Sequence[str], by_layer: bool = False) -> TokenStates:
         number = {s: i for i, s in enumerate(dict.fromkeys(sentences))}
         tokens, back = self.tokenise(list(number)), np.array([number[s] for s in sentences])
         ids = np.array(list(chain.from_iterable(tokens)))
@@ -87,23 +85,26 @@ class Contextual(Network):
         for batch, places, (states, looks) in self.batches(tokens, self.everything):
             attention[places] = looks
             these, own = [tokens[i] for i in batch], states[:, list(self.layers)]
-            vectors[places], mixed[places] = self.token_vectors(own), states[:, LAYERS].mean(axis=1)
+            vectors[places], mixed[places] = (
+                self.token_vectors(own),
+                states[:, MIXED_LAYERS].mean(axis=1),
+            )
             means |= dict(zip(batch, self.pool(these, own), strict=True))
             if by_layer:
                 layers |= dict(zip(batch, _means(these, states), strict=True))
-        return {
-            "sentences": np.array([means[i] for i in back]),
-            "back": back,
-            "bounds": np.cumsum([0, *map(len, tokens)]),
-            "rows": np.arange(len(ids)),
-            "ids": ids,
-            "special": np.isin(ids, self.tokenizer.all_special_ids),
-            "vectors": vectors,
-            "mixed": mixed,
-            "attention": attention,
+        return TokenStates(
+            sentences=np.array([means[i] for i in back]),
+            bags=back,
+            bounds=np.cumsum([0, *map(len, tokens)]),
+            rows=np.arange(len(ids)),
+            ids=ids,
+            special=np.isin(ids, self.tokenizer.all_special_ids),
+            vectors=vectors,
+            mixed=mixed,
+            attention=attention,
+            layers=np.stack([layers[i] for i in back], axis=1) if by_layer else None,
             **self._flaws(list(number), tokens, back),
-            **({"layers": np.stack([layers[i] for i in back], axis=1)} if by_layer else {}),
-        }
+        )
 
     def spell(self, ids: Array) -> list[str]:
         return [self.tokenizer.decode([i]).strip() for i in ids.tolist()]
@@ -127,23 +128,14 @@ class Contextual(Network):
         frequency[self.tokenizer.all_special_ids] = 0
         return np.argsort(np.argsort(-frequency, kind="stable")) + 1
 
-    def trainer(
-        self, setting: Setting, ranks: Array, corpus: Sequence[str], targets: Array | None
-    ) -> Trainer:
-        assert targets is not None
-        return ContextualTrainer(self, setting, ranks, self.tokenise(corpus), targets)
-
-    def targets(self, corpus: Sequence[str]) -> Array:
-        tokens = self.tokenise(corpus)
-        shape = (sum(map(len, tokens)), 2, self.width)
-        frozen = np.zeros(shape, dtype=np.float32)
-        for _, places, (states,) in self.batches(tokens, lambda s: [self.states(s)]):
-            frozen[places] = states
-        return frozen
-
     def weights(self) -> Arrays:
         return {name: value.cpu().numpy() for name, value in self.model.state_dict().items()}
 
     def load(self, weights: Arrays) -> None:
         names = self.model.state_dict()
         self.model.load_state_dict({name: torch.tensor(weights[name]) for name in names})
+
+    def save(self, folder: Path) -> None:
+        """Write a folder that the library which loaded the model can load again."""
+        self.model.save_pretrained(folder)
+        self.tokenizer.save_pretrained(folder)

@@ -4,7 +4,7 @@ import os
 
 import torch
 
-from whitebook.cache import store as cache
+from whitebook.cache import origin
 from whitebook.common import Array, InputError
 
 
@@ -16,7 +16,7 @@ def device() -> torch.device:
     if wanted not in ("auto", *available):
         raise InputError(f"device {wanted} is not available; torch finds {', '.join(available)}")
     chosen = available[0] if wanted == "auto" else wanted
-    cache.device_used = torch.cuda.get_device_name() if chosen == "cuda" else chosen
+    origin.device = torch.cuda.get_device_name() if chosen == "cuda" else chosen
     return torch.device(chosen)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,10 +13,8 @@ from whitebook.data import text
 from whitebook.data.table import Table
 from whitebook.maths.whitening import Moments
 
-if TYPE_CHECKING:
-    from whitebook.rfd.game import Setting, Trainer
-
 WORD_SAMPLE = 10_000
+MIXED_LAYERS = [0, 1, -1]  # the hidden states that the method `dense` pools
 
 
 @dataclass(frozen=True)
@@ -32,13 +30,35 @@ class Encoded:
     truncated: Array  # (n,), true where the sentence was too long for the model
 
 
+@dataclass(frozen=True)
+class TokenStates:
+    """n sentences as bags of m rows.
+
+    A row is a word of a static model, or one use of a token in a contextual one.
+    """
+
+    sentences: Array  # (n, d), and these next two, as in ``Encoded``
+    empty: Array
+    truncated: Array
+    bags: Array  # (n,), which bag each sentence is; a repeated sentence may share one
+    bounds: Array  # bag b holds ``rows[bounds[b] : bounds[b + 1]]``
+    rows: Array
+    ids: Array  # (m,), each row's word id
+    special: Array  # (m,), true for [CLS] and its kin
+    vectors: Array  # (m, d), from the layers that ``sentences`` pools
+    mixed: Array | None = None  # (m, d), a transformer's mean of ``MIXED_LAYERS``
+    attention: Array | None = None  # (m,), a token's attention to itself in the first layer
+    layers: Array | None = None  # (layers, n, d), each layer's sentence vectors, if asked for
+    marks: Array | None = None  # (m,), true for punctuation; filled in by ``read_tokens``
+
+
 class Encoder(Protocol):
     """All that the study knows about a model."""
 
     def encode(self, sentences: Sequence[str]) -> Encoded: ...
 
-    def tokens(self, sentences: Sequence[str], by_layer: bool = False) -> Arrays:
-        """What ``Tokens`` holds; with ``by_layer``, each layer's sentence vectors too."""
+    def tokens(self, sentences: Sequence[str], by_layer: bool = False) -> TokenStates:
+        """Every token's vector; with ``by_layer``, each layer's sentence vectors too."""
 
     def spell(self, ids: Array) -> list[str]:
         """The text of each word id."""
@@ -48,14 +68,6 @@ class Encoder(Protocol):
 
     def ranks(self, corpus: Sequence[str], listed: Mapping[str, float] | None = None) -> Array:
         """The frequency rank of each word id, from 1; by ``listed``, if it is given."""
-
-    def trainer(
-        self, setting: "Setting", ranks: Array, corpus: Sequence[str], targets: Array | None
-    ) -> "Trainer":
-        """RFD for this model. Training changes the encoder."""
-
-    def targets(self, corpus: Sequence[str]) -> Array:
-        """The frozen vectors that RFD reconstructs, where they take work to compute."""
 
     def weights(self) -> Arrays: ...
 
@@ -68,37 +80,38 @@ class Static:
     def __init__(self, table: Table) -> None:
         self.rows, self.vectors = table.rows, table.vectors
 
-    def tokens(self, sentences: Sequence[str], by_layer: bool = False) -> Arrays:
+    def tokens(self, sentences: Sequence[str], by_layer: bool = False) -> TokenStates:
         known = [[self.rows[w] for w in text.words(s) if w in self.rows] for s in sentences]
-        sizes = np.array([len(rows) for rows in known])
-        flat = np.array([row for rows in known for row in rows], dtype=int)
-        ids, rows = np.unique(flat, return_inverse=True)
+        sizes = np.array([len(words) for words in known])
+        in_order = np.array([word for words in known for word in words], dtype=int)
+        ids, rows = np.unique(in_order, return_inverse=True)
         vectors, bounds = np.array(self.vectors[ids]), np.r_[0, sizes.cumsum()]
         shares = np.repeat(1 / np.maximum(sizes, 1), sizes)
-        means = csr_array((shares, rows, bounds), (len(known), len(ids)))
-        return {
-            "sentences": (means @ vectors.astype(np.float64)).astype(np.float32),
-            "back": np.arange(len(known)),
-            "bounds": bounds,
-            "rows": rows,
-            "ids": ids,
-            "special": np.zeros(len(ids), dtype=bool),
-            "vectors": vectors,
-            "empty": sizes == 0,
-            "truncated": np.zeros(len(known), dtype=bool),
-        }
+        averaging = csr_array((shares, rows, bounds), (len(known), len(ids)))
+        return TokenStates(
+            sentences=(averaging @ vectors.astype(np.float64)).astype(np.float32),
+            empty=sizes == 0,
+            truncated=np.zeros(len(known), dtype=bool),
+            bags=np.arange(len(known)),
+            bounds=bounds,
+            rows=rows,
+            ids=ids,
+            special=np.zeros(len(ids), dtype=bool),
+            vectors=vectors,
+        )
 
     def encode(self, sentences: Sequence[str]) -> Encoded:
-        found, size = self.tokens(sentences), len(self.vectors)
-        sample = np.sort(np.random.default_rng(0).choice(size, min(size, WORD_SAMPLE), False))
+        states, size = self.tokens(sentences), len(self.vectors)
+        sample = np.random.default_rng(0).choice(size, min(size, WORD_SAMPLE), replace=False)
+        sample.sort()
         return Encoded(
-            sentences=found["sentences"],
+            sentences=states.sentences,
             words=np.array(self.vectors[sample]),
             word_ids=sample,
-            used_ids=found["ids"],
-            used_lengths=np.linalg.norm(found["vectors"].astype(np.float64), axis=1),
-            empty=found["empty"],
-            truncated=found["truncated"],
+            used_ids=states.ids,
+            used_lengths=np.linalg.norm(states.vectors.astype(np.float64), axis=1),
+            empty=states.empty,
+            truncated=states.truncated,
         )
 
     def spell(self, ids: Array) -> list[str]:
@@ -120,16 +133,6 @@ class Static:
         if listed and not shares.any():
             raise InputError("the model has none of the listed words; is the language right?")
         return np.argsort(np.argsort(-shares, kind="stable")) + 1  # ties stay in row order
-
-    def trainer(
-        self, setting: "Setting", ranks: Array, corpus: Sequence[str], targets: Array | None
-    ) -> "Trainer":
-        from whitebook.rfd.static import StaticTrainer
-
-        return StaticTrainer(self, setting, ranks)
-
-    def targets(self, corpus: Sequence[str]) -> Array:
-        return self.vectors
 
     def weights(self) -> Arrays:
         return {"table": self.vectors}

@@ -67,3 +67,6 @@ class Pipeline(Contextual):
         for module in list(self.modules)[1:]:
             features = module(features)
         return features["sentence_embedding"].cpu().numpy()
+
+    def save(self, folder: Path) -> None:
+        self.modules.save(str(folder), create_model_card=False)

@@ -1,56 +1,78 @@
-"""Sentences as bags of token vectors, which a method may weight before it pools them."""
+"""What a method is given: sentences as vectors, or as bags of token vectors to weight and pool."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from whitebook.common import Array, Arrays
-from whitebook.data.catalogue import Model
+from whitebook.common import Array
 from whitebook.maths.whitening import Moments
+from whitebook.models.encoders import TokenStates
+from whitebook.models.model import Model
 
 
 @dataclass(frozen=True, eq=False)
-class Tokens:
-    """A model's view of n sentences, from what an encoder's ``tokens`` gave.
-
-    ``found`` has m rows of ``ids``, ``special`` and ``vectors``; from a transformer, also of
-    ``attention`` and the recipe's ``mixed`` layers. A row is a word of a static model, or one use
-    of a token in a contextual one.
-    """
+class Sentences:
+    """A model's finished vectors for n sentences."""
 
     model: Model
     texts: list[str]
-    found: Arrays
+    sentences: Array  # (n, d), pooled in the paper's way, or in the model's own
+    empty: Array  # (n,), true where the model knew no word
+    truncated: Array  # (n,), true where the sentence was too long for the model
 
-    @property
-    def sentences(self) -> Array:
-        """(n, d), pooled in the paper's way, or in the model's own."""
-        return self.found["sentences"]
+    @cached_property
+    def moments(self) -> Moments:
+        """Of the sentence vectors."""
+        return Moments.of(self.sentences)
+
+    def take(self, positions: Array) -> Self:
+        """Only these sentences."""
+        return replace(
+            self,
+            texts=[self.texts[i] for i in positions],
+            sentences=self.sentences[positions],
+            empty=self.empty[positions],
+            truncated=self.truncated[positions],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Tokens(Sentences):
+    """Those sentences with the m rows that they are made of, which ``TokenStates`` describes."""
+
+    bags: Array  # (n,), which of the states' bags each sentence is
+    states: TokenStates
+
+    @classmethod
+    def of(cls, model: Model, texts: list[str], states: TokenStates) -> "Tokens":
+        """From what an encoder's ``tokens`` gave for ``texts``."""
+        flaws = states.empty, states.truncated
+        return cls(model, texts, states.sentences, *flaws, states.bags, states)
+
+    def take(self, positions: Array) -> Self:
+        return replace(super().take(positions), bags=self.bags[positions])
 
     @property
     def ids(self) -> Array:
-        return self.found["ids"]
+        """(m,), each row's word id."""
+        return self.states.ids
 
     @property
     def vectors(self) -> Array:
         """(m, d), from the layers that ``sentences`` pools."""
-        return self.found["vectors"]
+        return self.states.vectors
 
     @cached_property
     def counts(self) -> csr_array:
         """(n, m): how often each sentence holds each row."""
-        rows, bounds = self.found["rows"], self.found["bounds"]
+        rows, bounds = self.states.rows, self.states.bounds
         shape = (len(bounds) - 1, len(self.ids))
         counts = csr_array((np.ones(len(rows), np.float32), rows, bounds), shape, copy=True)
         counts.sum_duplicates()
-        return counts[self.found["back"]]
-
-    def take(self, positions: Array) -> "Tokens":
-        """Only these sentences."""
-        kept = {k: self.found[k][positions] for k in ("sentences", "back") if k in self.found}
-        return Tokens(self.model, [self.texts[i] for i in positions], self.found | kept)
+        return counts[self.bags]
 
     def pool(self, weights: Array | None = None, vectors: Array | None = None) -> Array:
         """Each sentence's mean of ``vectors``, with a weight for each row; zero if it has none."""
@@ -59,13 +81,8 @@ class Tokens:
         return sums / shares.sum(axis=1).clip(1e-30)[:, None]
 
     @cached_property
-    def moments(self) -> Moments:
-        """Of the sentence vectors."""
-        return Moments.of(self.sentences)
-
-    @cached_property
     def uses(self) -> Array:
-        """How often each row occurs in the sentences."""
+        """(m,), how often each row occurs in the sentences."""
         return self.counts.sum(axis=0, dtype=np.float64)
 
     @cached_property
@@ -80,14 +97,16 @@ class Tokens:
 
     def idf(self, ids: Array) -> Array:
         """log((1 + n) / sentences that hold it) for each of ``ids``; one, if none does."""
-        owners, rows = self.counts.nonzero()
-        holders = np.unique(self.ids[rows].astype(np.int64) * len(self.texts) + owners)
-        found = np.bincount(holders // len(self.texts), minlength=ids.max(initial=0) + 1)
-        return np.log((1 + len(self.texts)) / found[ids].clip(1))
+        n = len(self.texts)
+        sentences, rows = self.counts.nonzero()
+        # One number for each meeting of a word and a sentence, so that repeats count once.
+        meetings = np.unique(self.ids[rows].astype(np.int64) * n + sentences)
+        holders = np.bincount(meetings // n, minlength=ids.max(initial=0) + 1)
+        return np.log((1 + n) / holders[ids].clip(1))
 
     def types(self) -> Array:
         """The mean vector of each token type that occurs."""
         rows = np.flatnonzero(self.uses)
-        _, kind = np.unique(self.ids[rows], return_inverse=True)
-        members = csr_array((self.uses[rows], (kind, rows)), (kind.max() + 1, len(self.ids)))
+        types, type_of_row = np.unique(self.ids[rows], return_inverse=True)
+        members = csr_array((self.uses[rows], (type_of_row, rows)), (len(types), len(self.ids)))
         return members.astype(np.float32) @ self.vectors / members.sum(axis=1)[:, None]

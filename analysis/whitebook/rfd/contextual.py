@@ -1,21 +1,28 @@
 """RFD on a transformer. One forward pass, without padding, serves both players."""
 
 import warnings
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 
 from whitebook.common import Array, Arrays, log, progress
+from whitebook.models.contextual import Contextual
 from whitebook.models.devices import out_of_memory, send
 from whitebook.rfd.game import Game, Setting
-
-if TYPE_CHECKING:
-    from whitebook.models.contextual import Contextual
 
 # The authors' code takes low token ids for popular, and skips BERT's special ids in every model.
 AUTHORS_LAST_POPULAR_ID = 3000
 AUTHORS_SKIPPED_IDS = [0, 101, 102]
+
+
+def frozen_states(encoder: Contextual, corpus: Sequence[str]) -> Array:
+    """What RFD reconstructs: (tokens, 2, d), the first and last layers' states as they are now."""
+    tokens = encoder.tokenise(corpus)
+    frozen = np.zeros((sum(map(len, tokens)), 2, encoder.width), dtype=np.float32)
+    for _, places, (states,) in encoder.batches(tokens, lambda batch: [encoder.states(batch)]):
+        frozen[places] = states
+    return frozen
 
 
 class ContextualTrainer:
@@ -23,7 +30,7 @@ class ContextualTrainer:
 
     def __init__(
         self,
-        encoder: "Contextual",
+        encoder: Contextual,
         setting: Setting,
         ranks: Array,
         sentences: list[list[int]],

@@ -1,6 +1,7 @@
 """A static epoch as one compiled loop, for the CPU, where torch spends its time between operations.
 
 This is ``StaticTrainer._on_device`` and ``Game.play`` written out; tests hold both to dense Adam.
+Every constant is an argument, since numba would keep one from another module after it was edited.
 """
 
 import math
@@ -9,7 +10,6 @@ import numba
 import numpy as np
 
 from whitebook.common import Array
-from whitebook.rfd.game import BETA1, BETA2, DISCRIMINATOR_DECAY, DISCRIMINATOR_RATE
 
 _compiled = numba.njit(fastmath=True, error_model="numpy", cache=True)
 
@@ -37,12 +37,13 @@ def _sigmoid(logit: float) -> float:
 
 @_compiled  # type: ignore[untyped-decorator]
 def epoch(
-    adam: Array, targets: Array, game: Array, strength: float, size: int, order: Array,
+    adam: Array, targets: Array, game: Array, beta1: float, beta2: float, rate: float,
+    decay: float, strength: float, size: int, order: Array,
     labels: Array, weights: Array, moving: Array, before: Array, after: Array, decays: Array,
 ) -> Array:  # fmt: skip
     """Update ``adam`` and ``game`` in place. The last seven arguments are a ``Schedule``."""
     losses, width = np.zeros((len(decays), 2), np.float32), targets.shape[1]
-    gain1, gain2 = np.float32(1 - BETA1), np.float32(1 - BETA2)
+    gain1, gain2 = np.float32(1 - beta1), np.float32(1 - beta2)
     for step in range(len(decays)):
         start, stop = step * size, min((step + 1) * size, len(order))
         descent = np.zeros_like(game)
@@ -54,8 +55,8 @@ def epoch(
             for j in range(width):
                 descent[j] += residual * vector[j]
             descent[-1] += residual
-        game *= np.float32(1 - DISCRIMINATOR_RATE * DISCRIMINATOR_DECAY)
-        game -= np.float32(2 * DISCRIMINATOR_RATE) * descent
+        game *= np.float32(1 - rate * decay)
+        game -= np.float32(2 * rate) * descent
 
         scale = np.float32(2 / ((stop - start) * width))
         m_before, v_before, m_after, v_after = decays[step]

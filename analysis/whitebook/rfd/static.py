@@ -7,17 +7,23 @@ epoch the whole table is where dense Adam would have put it.
 """
 
 import warnings
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from whitebook.common import Array, Arrays
 from whitebook.models.devices import device, send
-from whitebook.rfd.game import BETA1, BETA2, EPSILON, Game, Setting
-
-if TYPE_CHECKING:
-    from whitebook.models.encoders import Static
+from whitebook.models.encoders import Static
+from whitebook.rfd.game import (
+    BETA1,
+    BETA2,
+    DISCRIMINATOR_DECAY,
+    DISCRIMINATOR_RATE,
+    EPSILON,
+    Game,
+    Setting,
+)
 
 HORIZON = 200  # steps after which momentum, at 0.9 ** 200, is below float32's reach
 EARLY = 300  # steps during which the bias correction changes too fast for a single term
@@ -86,7 +92,7 @@ def _coast(table: torch.Tensor, m: torch.Tensor, v: torch.Tensor, terms: Array) 
 class StaticTrainer:
     """Eq. 4 to 6."""
 
-    def __init__(self, encoder: "Static", setting: Setting, ranks: Array) -> None:
+    def __init__(self, encoder: Static, setting: Setting, ranks: Array) -> None:
         self.encoder, self.setting = encoder, setting
         with warnings.catch_warnings(action="ignore"):  # the mapped table is only read
             self.targets = torch.from_numpy(encoder.vectors).to(device())
@@ -108,12 +114,12 @@ class StaticTrainer:
         return losses
 
     def _compiled(self, plan: Schedule) -> Array:
-        from whitebook.rfd import kernel as rfd_kernel
+        from whitebook.rfd import kernel
 
         arrays = (tensor.numpy() for tensor in (self.adam, self.targets, self.game.parameters))
-        return np.asarray(
-            rfd_kernel.epoch(*arrays, self.setting.strength, self.setting.batch, *plan)
-        )
+        constants = (BETA1, BETA2, DISCRIMINATOR_RATE, DISCRIMINATOR_DECAY)
+        setting = (self.setting.strength, self.setting.batch)
+        return np.asarray(kernel.epoch(*arrays, *constants, *setting, *plan))
 
     def _on_device(self, plan: Schedule) -> Array:
         batches = (send(a, self.adam.device).split(self.setting.batch) for a in plan[:3])

@@ -1,8 +1,8 @@
-"""Sentences and tables made from results, so that the text stays true under any profile."""
+"""Numbers and sentences made from results."""
 
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
@@ -12,7 +12,7 @@ from whitebook.study.tables import MARGIN
 
 DASH = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
-INTERVAL = re.compile(rf"\[[+{MINUS}\d.]+, [+{MINUS}\d.]+\]")
+ROUNDING_NOISE = 1e-6
 
 
 def plain(text: object) -> str:
@@ -46,10 +46,18 @@ def number(value: float, digits: int = 1, signed: bool = False) -> str:
 def estimate(row: Any, digits: int = 1, signed: bool = True, column: str = "") -> str:
     """A value and its interval, from a row's value, low and high, or ``column`` and its bounds."""
     names = (column, f"{column}_low", f"{column}_high") if column else ("value", "low", "high")
-    value, low, high = (number(getattr(row, name), digits, signed) for name in names)
-    if signed and getattr(row, names[1]) < -1e-6:  # which side of zero it is on decides a verdict
-        low = low.replace("+", MINUS)
-    return DASH if value == DASH else f"{value} [{low}, {high}]"
+    value, low, high = (getattr(row, name) for name in names)
+    if pd.isna(value):
+        return DASH
+    bounds = (_bound(end, digits, signed) for end in (low, high))
+    return f"{number(value, digits, signed)} [{', '.join(bounds)}]"
+
+
+def _bound(end: float, digits: int, signed: bool) -> str:
+    """An interval's end keeps its minus when it rounds to zero, since that decides a verdict."""
+    if end < -ROUNDING_NOISE:
+        return MINUS + number(-end, digits)
+    return number(end, digits, signed)
 
 
 def listed(items: Iterable[str]) -> str:
@@ -72,6 +80,10 @@ def effect(row: Any) -> str:
 
 def effects(rows: pd.DataFrame, subject: str, what: str = "the score", figures: bool = True) -> str:
     """Sentences that group the models by what ``subject`` does to ``what``."""
+
+    def named(row: Any) -> str:
+        return f"{plain(row.model)} ({estimate(row)})" if figures else plain(row.model)
+
     found = [effect(row) for row in rows.itertuples()]
     wording = {
         "up": f"raises {what}",
@@ -82,7 +94,7 @@ def effects(rows: pd.DataFrame, subject: str, what: str = "the score", figures: 
     sentences: list[str] = []
     for kind, words in wording.items():
         group = rows[[shown == kind for shown in found]].itertuples()
-        whom = listed(plain(row.model) + f" ({estimate(row)})" * figures for row in group)
+        whom = listed(named(row) for row in group)
         if kind in found:
             first = f"{subject} {words} for {whom}."
             sentences.append(f"For {whom}, it {words}." if sentences else first)
@@ -93,42 +105,6 @@ def span(values: "pd.Series[float]", digits: int = 1, unit: str = "") -> str:
     """The least and the greatest, as "1.0 to 2.5"."""
     ends = (number(value, digits) + unit for value in (values.min(), values.max()))
     return " to ".join(dict.fromkeys(ends))
-
-
-def _wide(frame: pd.DataFrame, rows: list[str], columns: str, cells: list[str]) -> pd.DataFrame:
-    grid: dict[tuple[Any, ...], dict[Any, str]] = {}
-    for key, column, cell in zip(
-        frame[rows].itertuples(index=False), frame[columns], cells, strict=True
-    ):
-        grid.setdefault(tuple(key), {})[column] = cell
-    labels = pd.DataFrame(list(grid), columns=rows)
-    return pd.concat([labels, pd.DataFrame(list(grid.values())).fillna(DASH)], axis=1)
-
-
-def table(frame: pd.DataFrame, digits: int | Mapping[str, int] = 1, fold: str = "") -> None:
-    """Show every row, with text escaped and numbers rounded; behind the title ``fold``, if any."""
-    shown = frame.copy()
-    for name in shown.select_dtypes("float"):
-        places = digits if isinstance(digits, int) else digits.get(name, 1)
-        shown[name] = [number(value, places) for value in shown[name]]
-    html = shown.to_html(index=False, border=0, justify="left", escape=True, na_rep=DASH)
-    html = INTERVAL.sub(r'<span class="interval">\g<0></span>', html)
-    html = f'<div class="results tex2jax_ignore mathjax_ignore">{html}</div>'
-    emit({
-        "text/html": f"<details><summary>{fold}</summary>{html}</details>" if fold else html,
-        "text/plain": shown.to_csv(index=False, sep="|", lineterminator="\n"),
-    })  # fmt: skip
-
-
-def crosstab(
-    frame: pd.DataFrame,
-    rows: list[str],
-    columns: str,
-    cell: Callable[[Any], str] = estimate,
-    fold: str = "",
-) -> None:
-    """Show a tidy table with one of its columns spread across the top, in order of appearance."""
-    table(_wide(frame, rows, columns, [cell(row) for row in frame.itertuples()]), fold=fold)
 
 
 def score(row: Any) -> str:
@@ -142,20 +118,23 @@ def lineup(models: pd.DataFrame) -> str:
     names = []
     for name, rows in studied.groupby("model", sort=False):
         others = rows.requested[rows.requested != name]
-        notes = [rows.kind.iloc[0]] * (rows.kind.iloc[0] == "static")
-        notes += [f"standing in for {listed(map(plain, others))}"] * any(others)
-        notes += ["cased"] * (name in ("bert", "distilbert"))
-        names.append(plain(name) + f" ({', '.join(notes)})" * any(notes))
-    missing = [plain(name) for name in models[models.status == "not run"].model]
-    absent = f" We could not download, and so did not run, {listed(missing)}." * any(missing)
-    return f"The study ran on {listed(names)}.{absent}"
+        notes = ["static"] if rows.kind.iloc[0] == "static" else []
+        if len(others):
+            notes.append(f"standing in for {listed(map(plain, others))}")
+        if name in ("bert", "distilbert"):
+            notes.append("cased")
+        names.append(f"{plain(name)} ({', '.join(notes)})" if notes else plain(name))
+    sentences = [f"The study ran on {listed(names)}."]
+    if missing := [plain(name) for name in models[models.status == "not run"].model]:
+        sentences.append(f"We could not download, and so did not run, {listed(missing)}.")
+    return " ".join(sentences)
 
 
 def budget(chosen: pd.DataFrame) -> str:
     """How much RFD training each model had, and by which recipe."""
     groups: dict[str, list[str]] = {}
     for row in chosen.drop_duplicates("model").itertuples():
-        epochs = f"{row.most_epochs} epoch{'s' * (row.most_epochs > 1)}"
+        epochs = "1 epoch" if row.most_epochs == 1 else f"{row.most_epochs} epochs"
         epochs += f" of {row.corpus_pairs:,} pairs" if row.corpus_pairs else ""
         words = f"a short budget of {epochs} ({row.most_epochs * row.steps_per_epoch:,} steps)"
         groups.setdefault("the paper's whole search" if row.full_grid else words, []).append(

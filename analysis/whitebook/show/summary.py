@@ -6,7 +6,6 @@ import pandas as pd
 
 from whitebook.maths.shaping import SHAPES
 from whitebook.show.prose import (
-    crosstab,
     effect,
     effects,
     estimate,
@@ -15,8 +14,8 @@ from whitebook.show.prose import (
     plain,
     say,
     span,
-    table,
 )
+from whitebook.show.tables import crosstab, table
 from whitebook.study.tables import MARGIN
 
 # The tests on the opening page.
@@ -45,12 +44,13 @@ MARKS |= {"confirmed": "✓", "refuted": "✗"}
 
 def mark(row: Any) -> str:
     """A verdict, with a sign that the eye finds quickly, and a dagger for a short budget."""
-    return f"{MARKS.get(row.verdict, '')} {row.verdict}{' †' * row.short_budget}".strip()
+    words = f"{MARKS[row.verdict]} {row.verdict}" if row.verdict in MARKS else str(row.verdict)
+    return f"{words} †" if row.short_budget else words
 
 
 def sign(row: Any) -> str:
     """``mark`` without the word."""
-    return MARKS[row.verdict] + " †" * row.short_budget
+    return f"{MARKS[row.verdict]} †" if row.short_budget else MARKS[row.verdict]
 
 
 def claim(verdicts: pd.DataFrame, tests: dict[str, str], digits: int = 1) -> None:
@@ -85,7 +85,7 @@ def hypothesis(rows: pd.DataFrame, untested: str) -> None:
 
 def settled(row: Any) -> str:
     """A verdict on a statement, and the estimate behind it."""
-    small = ": under a point either way" * (effect(row) == "none")
+    small = ": under a point either way" if effect(row) == "none" else ""
     return f"{MARKS[row.verdict]}\N{NO-BREAK SPACE}{row.verdict} {estimate(row)}{small}"
 
 
@@ -170,8 +170,9 @@ def guide(
             means = found.groupby("method").value.mean()
             values = found.value[found.method == means.idxmax()]
             ends = dict.fromkeys(number(v, signed=True) for v in (values.min(), values.max()))
-            worth = means.max() >= MARGIN
-            advice = means.idxmax() if worth else "leave it alone"
-            shown = " to ".join(ends) + f", at best, by {means.idxmax()}" * (not worth)
-            rows.append([situation, advice, shown])
+            best, gain = means.idxmax(), " to ".join(ends)
+            if means.max() >= MARGIN:
+                rows.append([situation, best, gain])
+            else:
+                rows.append([situation, "leave it alone", f"{gain}, at best, by {best}"])
     table(pd.DataFrame(rows, columns=["if", "use", "gain, over the models"]))

@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 
 from whitebook.common import Array, InputError, progress
-from whitebook.data.catalogue import Data, Model
-from whitebook.data.dataset import Pairs
+from whitebook.data.dataset import Data, Pairs
+from whitebook.evaluation.splits import Bootstrap
 from whitebook.maths import sts
 from whitebook.maths.isotropy import isoscore, mean_cosine
 from whitebook.maths.shaping import SHAPES
-from whitebook.maths.whitening import Moments, WhiteningWarning, rank
+from whitebook.maths.whitening import Moments, WhiteningWarning
 from whitebook.methods.table import METHODS, similarities
-from whitebook.models.steps import open_encoder
+from whitebook.models.loading import open_encoder
+from whitebook.models.model import Model
 from whitebook.models.tokens import Tokens
 from whitebook.study.chapters.anisotropy import describe_words
-from whitebook.study.chapters.removes import outlier_dimensions
-from whitebook.study.tables import MARGIN, Bootstrap, Tables
+from whitebook.study.parts import outlier_dimensions
+from whitebook.study.tables import MARGIN, Tables
 
 BOOTSTRAP = Bootstrap(1000, 0)
 FEWEST_PAIRS, MOST_PAIRS, MOST_SENTENCES, FEWEST_WORDS = 20, 5000, 10_000, 50
@@ -28,7 +29,7 @@ def vector_geometry(label: str, X: Array) -> Tables:
     """The spectrum, isotropy and largest dimensions of finished vectors."""
     moments = Moments.of(X)
     values = moments.components[0]
-    measures = {"isoscore": isoscore(X), "mean_cosine": mean_cosine(X), "rank": rank(values)}
+    measures = {"isoscore": isoscore(X), "mean_cosine": mean_cosine(X), "rank": moments.rank}
     dimensions, sizes = outlier_dimensions(moments)
     spectrum = {"component": np.arange(1, len(values) + 1), "variance": values}
     return {
@@ -84,27 +85,27 @@ def advise(
     model: Model, data: Data, corpus: list[str] | None, listed: Mapping[str, float] | None
 ) -> Tables:
     """Every table of the report on a model."""
-    pairs = data.pairs()
+    pairs = data.pairs
     halves(pairs)  # fail before the model runs
     encoder = open_encoder(model)
-    tokens = Tokens(model, pairs.sentences, encoder.tokens(pairs.sentences))
-    if tokens.found["empty"].all():
+    tokens = Tokens.of(model, pairs.sentences, encoder.tokens(pairs.sentences))
+    if tokens.empty.all():
         raise InputError(
             f"{model.label} knows no word of {data.label}; is the language or case right?"
         )
     ranks = encoder.ranks(pairs.sentences, listed)
     scores = _scores(
-        pairs, tokens, Tokens(model, corpus, encoder.tokens(corpus)) if corpus else None
+        pairs, tokens, Tokens.of(model, corpus, encoder.tokens(corpus)) if corpus else None
     )
     tables = vector_geometry(model.label, tokens.sentences)
     tables["scores"] = scores.assign(
         chosen=scores.method == choose(scores.query("half == 'choose'"))
     )
-    flaws = {name: tokens.found[name].sum() for name in ("empty", "truncated")}
+    flaws = {"empty": tokens.empty.sum(), "truncated": tokens.truncated.sum()}
     tables["shape"] = tables["shape"].assign(skipped=pairs.skipped, **flaws)
 
     # One use of each token type, as in the book; a table's words are sampled from all of it.
-    order = np.random.default_rng(0).permutation(np.flatnonzero(~tokens.found["special"]))
+    order = np.random.default_rng(0).permutation(np.flatnonzero(~tokens.states.special))
     rows = order[np.unique(tokens.ids[order], return_index=True)[1]]
     words, ids = tokens.vectors[rows], tokens.ids[rows]
     if model.kind == "static":

@@ -1,23 +1,34 @@
 """What whitening is fitted on, and how far it should go."""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from whitebook.cache.graph import Task, fingerprint, task
+from whitebook.cache.steps import Step, step
 from whitebook.common import Array, Arrays
-from whitebook.data.catalogue import Data, Model, Remainder
+from whitebook.data.dataset import Data, Tuning
+from whitebook.evaluation.splits import Split
 from whitebook.maths import shaping
 from whitebook.maths.sts import interval, pair_cosines, spearman
-from whitebook.maths.whitening import Moments, rank, whitener
+from whitebook.maths.whitening import Moments, whitener
 from whitebook.methods.table import idf, similarities
 from whitebook.models.encoders import Encoder, Static
-from whitebook.models.steps import MODULES, open_tokens, whitening_set
+from whitebook.models.model import Model
+from whitebook.models.steps import Encoding, TokenEncoding, whitening_set
 from whitebook.models.tokens import Tokens
-from whitebook.rfd.trials import Bench, chosen_encoder
-from whitebook.study.tables import RANDOM, Split, Tables, experiment, random_tables
+from whitebook.study.baselines import random_tables
+from whitebook.study.tables import (
+    RANDOM,
+    Tables,
+    gives,
+)
+from whitebook.study.trials import Bench, Trial, choose, trained
+
+if TYPE_CHECKING:
+    pass
 
 FITS = ("word types", "tokens", "other sentences", "scored sentences")
 POWERS = np.linspace(0, 0.5, 9)
@@ -40,17 +51,31 @@ def four_fits(types: Moments | None, corpus: Tokens, scored: Tokens) -> Arrays:
     return found
 
 
-def _encode_and_fit(model: Model, encoder: Encoder, tuning: Remainder, data: Data) -> Arrays:
-    texts = [tuning.pairs().sentences[i] for i in tuning.separate], data.pairs().sentences
-    corpus, scored = (Tokens(model, part, encoder.tokens(part)) for part in texts)
-    types = encoder.whitening_set(scored.sentences) if model.kind == "static" else None
+def _encode_and_fit(model: Model, encoder: Encoder, tuning: Tuning, data: Data) -> Arrays:
+    def tokens(texts: list[str]) -> Tokens:
+        return Tokens.of(model, texts, encoder.tokens(texts))
+
+    sentences = tuning.pairs.sentences
+    corpus, scored = tokens([sentences[i] for i in tuning.separate]), tokens(data.pairs.sentences)
+    types = encoder.whitening_set(scored.sentences) if model.is_static else None
     return four_fits(types, corpus, scored)
 
 
-@task(fingerprint(f"{MODULES} rfd/* methods/*"))
-def fit_after_rfd(bench: Bench, trials: list[Task], tuning: Remainder, data: Data) -> Arrays:
+@step
+def fit_after_rfd(bench: Bench, trials: list[Trial], tuning: Tuning, data: Data) -> Arrays:
     """``four_fits`` for the model that dev chose."""
-    return _encode_and_fit(bench.model, chosen_encoder(bench, trials), tuning, data)
+    choice = choose(bench, trials)
+    encoder, _ = trained(bench, choice, choice.trial.setting)
+    return _encode_and_fit(bench.model, encoder, tuning, data)
+
+
+@dataclass(frozen=True)
+class Refitted:
+    """What the table of fits needs of one model."""
+
+    corpus: TokenEncoding
+    scored: TokenEncoding
+    after_rfd: Step
 
 
 def _gains(name: str, states: dict[str, list[Arrays]], test: Split) -> list[dict[str, Any]]:
@@ -64,22 +89,22 @@ def _gains(name: str, states: dict[str, list[Arrays]], test: Split) -> list[dict
     return rows
 
 
-def _random_fits(tuning: Remainder, test: Split) -> list[Arrays]:
-    model, sentences = Model(RANDOM, "static", "", Path()), test.data.pairs().sentences
-    tables = random_tables(sentences + tuning.pairs().sentences, test.bootstrap.seed)
+def _random_fits(tuning: Tuning, test: Split) -> list[Arrays]:
+    model, sentences = Model(RANDOM, "static", "", Path()), test.data.pairs.sentences
+    tables = random_tables(sentences + tuning.pairs.sentences, test.bootstrap.seed)
     return [_encode_and_fit(model, Static(table), tuning, test.data) for table in tables]
 
 
-@experiment("fits")
-def fits(tuning: Remainder, test: Split, models: list[tuple[Task, Task, Task]]) -> Tables:
+@gives("fits")
+def fits(tuning: Tuning, test: Split, models: list[Refitted]) -> Tables:
     """Whitening's gain under each fit: before RFD, after it, and for random word vectors."""
     random, rows = _random_fits(tuning, test), []
     chance = test.draws([s[FITS[-1]] for s in random]) - test.draws([s["none"] for s in random])
-    for on_tuning, on_test, after_rfd in models:
-        corpus, scored = open_tokens(on_tuning).take(tuning.separate), open_tokens(on_test)
-        types = whitening_set(scored) if scored.model.kind == "static" else None
+    for model in models:
+        corpus, scored = model.corpus.open().take(tuning.separate), model.scored.open()
+        types = whitening_set(scored) if scored.model.is_static else None
         found, name = four_fits(types, corpus, scored), scored.model.label
-        rows += _gains(name, {"pretrained": [found], "Fdeb": [after_rfd.result()]}, test)
+        rows += _gains(name, {"pretrained": [found], "Fdeb": [model.after_rfd.result()]}, test)
         gain = test.draws([found[FITS[-1]]]) - test.draws([found["none"]])
         about = {"model": name, "state": "pretrained", "fit": "random vectors' gain - half"}
         rows.append({**about, **interval(chance - gain / 2)})
@@ -89,7 +114,7 @@ def fits(tuning: Remainder, test: Split, models: list[tuple[Task, Task, Task]]) 
 
 def _by_power(moments: Moments, X: Array, counts: list[int]) -> dict[tuple[float, int], Array]:
     values, vectors = moments.components
-    kept = rank(values)
+    kept = moments.rank
     turned = (X - moments.mean) @ vectors[:, :kept]
     return {
         (power, k): pair_cosines(turned[:, :k] * values[:kept][:k] ** -power, X)
@@ -98,10 +123,10 @@ def _by_power(moments: Moments, X: Array, counts: list[int]) -> dict[tuple[float
     }
 
 
-@experiment("sweep", "overshoot")
-def sweep(on_dev: Task, dev: Split, on_test: Task, test: Split) -> Tables:
+@gives("sweep", "overshoot")
+def sweep(on_dev: Encoding, dev: Split, on_test: TokenEncoding, test: Split) -> Tables:
     """The dev score by power and dimensions; then the power that dev prefers, on test."""
-    tokens, gold = open_tokens(on_dev), dev.data.pairs().scores
+    tokens, gold = on_dev.open(), dev.gold
     d, about = tokens.sentences.shape[1], {"model": tokens.model.label}
     counts = [k for k in (8, 16, 32, 64, 128, 256, 384, 512) if k < d] + [d]
     found = _by_power(tokens.moments, tokens.sentences, counts)
@@ -109,21 +134,21 @@ def sweep(on_dev: Task, dev: Split, on_test: Task, test: Split) -> Tables:
     grid.columns = ["power", "dimensions", "value"]
     best = grid.power[grid.value[grid.dimensions == d].idxmax()]
 
-    scored = open_tokens(on_test)
+    scored = on_test.open()
     gentler = pair_cosines(shaping.power(scored.moments, best)(scored.sentences), scored.sentences)
     gain = test.draws([gentler]) - test.draws([similarities("whiten", scored)])
     return {
         "sweep": pd.DataFrame(
-            {**about, **grid, "vanilla": spearman(gold, tokens.found["vanilla"])}
+            {**about, **grid, "vanilla": spearman(gold, on_dev.cosines().vanilla)}
         ),
         "overshoot": pd.DataFrame([{**about, "power": best, **interval(gain)}]),
     }
 
 
-@experiment("weighting")
-def weighting(on_test: Task, test: Split) -> Tables:
+@gives("weighting")
+def weighting(on_test: TokenEncoding, test: Split) -> Tables:
     """Weighting tokens by frequency, against whitening and under it."""
-    tokens = open_tokens(on_test)
+    tokens = on_test.open()
     plain, weighted = tokens.sentences, idf(tokens, tokens)
     vectors = [plain, shaping.whiten(tokens.moments)(plain), weighted]
     vectors.append(shaping.whiten(Moments.of(weighted))(weighted))

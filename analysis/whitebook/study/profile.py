@@ -75,11 +75,23 @@ class Profile(BaseModel):
     tuning_pairs: PairCount | None
 
     @property
+    def explained_models(self) -> list[str]:
+        return self.explained or [*self.models, *self.cross_checks]
+
+    @property
+    def compared_models(self) -> list[str]:
+        return [*(self.compared or self.models), *filter(None, [self.trained])]
+
+    @property
+    def every_model(self) -> list[str]:
+        named = [*self.models, *self.cross_checks, *self.explained_models, *self.compared_models]
+        return _distinct(named)
+
+    @property
     def sources(self) -> list[str]:
         """Every model and data set that the profile names."""
-        models = [*self.models, *self.cross_checks, *(self.explained or []), *(self.compared or [])]
         data = [self.corpus, self.dev, self.test, self.curves, self.original, *(self.tasks or [])]
-        return list(dict.fromkeys(filter(None, [*models, self.trained, *data, *self.word_tasks])))
+        return _distinct([*self.every_model, *filter(None, data), *self.word_tasks])
 
     def search(self, name: str, kind: str) -> Search:
         """The grid for the model that ``models`` calls ``name``."""

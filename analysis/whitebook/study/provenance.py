@@ -1,36 +1,39 @@
-"""What a run records about itself in ``run.json``."""
+"""What a run records about itself: ``run.json``, and where each table's rows came from."""
 
 import os
 import platform
-from importlib.metadata import version
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+import pandas as pd
+
 from whitebook import __version__
-from whitebook.cache import graph
-from whitebook.cache import store as cache
-from whitebook.cache.graph import Task
-from whitebook.data.catalogue import Data
+from whitebook.cache import origin, store
+from whitebook.cache.steps import Step, ordered
 from whitebook.study import results
-from whitebook.study.profile import Profile
+from whitebook.study.materials import Materials
+
+COLUMNS = ["table", "model", "commit", "device", "finished"]
 
 
-def describe(profile: Profile, data: dict[str, Data], steps: list[Task]) -> dict[str, Any]:
-    """The profile, the data's hashes, and what computed the cached tasks."""
-    entries = [meta for step in graph.ordered(steps) if (meta := cache.describe(step.key))]
-    libraries = {name: {version(name)} for name in cache.LIBRARIES}
-    if entries:
-        libraries = {name: {e["libraries"][name] for e in entries} for name in libraries}
+def describe(materials: Materials, steps: Sequence[Step]) -> dict[str, Any]:
+    """The profile, the data's hashes, and what computed the cached steps."""
+    entries = _entries(steps)
+    libraries = [entry["libraries"] for entry in entries] or [origin.libraries()]
+    data = {split.label: split.data for split in (materials.dev, materials.test, materials.curves)}
+    data["corpus"] = materials.corpus
+    data |= {f"task {number}": task.data for number, task in enumerate(materials.tasks, 1)}
     return {
         "version": results.VERSION,
-        "profile": profile.model_dump(),
+        "profile": materials.profile.model_dump(),
         "data": {
-            role: {"name": d.label, "revision": d.revision, "pairs": len(d.pairs())}
-            for role, d in data.items()
+            role: {"name": each.label, "revision": each.revision, "pairs": len(each.pairs)}
+            for role, each in data.items()
         },
         "software": {
             "whitebook": __version__,
             "python": platform.python_version(),
-            **{name: ", ".join(sorted(found)) for name, found in libraries.items()},
+            **{name: _each_once(used[name] for used in libraries) for name in origin.LIBRARIES},
         },
         "hardware": {
             "processor": processor(),
@@ -39,6 +42,22 @@ def describe(profile: Profile, data: dict[str, Data], steps: list[Task]) -> dict
         },
         "core_hours": round(sum(entry["core_seconds"] for entry in entries) / 3600, 2),
     }
+
+
+def origins(name: str, step: Step, models: Iterable[str]) -> pd.DataFrame:
+    """Rows of ``provenance.csv``, for the models to which a finished step gave rows of a table."""
+    own = store.describe(step.key)
+    devices = _each_once(entry["device"] for entry in _entries([step]))
+    rows = [[name, model, own["commit"], devices, own["finished"]] for model in models]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _entries(steps: Sequence[Step]) -> list[dict[str, Any]]:
+    return [entry for step in ordered(steps) if (entry := store.describe(step.key))]
+
+
+def _each_once(values: Iterable[str]) -> str:
+    return ", ".join(sorted(set(values)))
 
 
 def processor() -> str:

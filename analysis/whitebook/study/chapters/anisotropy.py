@@ -1,19 +1,38 @@
-"""The shape of real embeddings, and the five whitenings on them."""
+"""The shape of embeddings: word vectors before and after whitening."""
+
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from whitebook.cache.graph import Task
+from whitebook.cache.steps import Step
 from whitebook.common import Array
-from whitebook.data.catalogue import Model
+from whitebook.evaluation.splits import Bootstrap
 from whitebook.maths import frequency
 from whitebook.maths.isotropy import isoscore, mean_cosine, spectrum
-from whitebook.maths.sts import interval, pair_cosines
-from whitebook.maths.whitening import METHODS, Moments, eigen, whitener
-from whitebook.models.steps import open_encoder, open_tokens, whitening_set
-from whitebook.study.tables import Bootstrap, Split, Tables, experiment
+from whitebook.maths.sts import interval
+from whitebook.maths.whitening import Moments, eigen, whitener
+from whitebook.models.loading import open_encoder
+from whitebook.models.model import Model
+from whitebook.study.tables import (
+    Tables,
+    TableStep,
+    gives,
+)
+
+if TYPE_CHECKING:
+    from whitebook.study.materials import Materials
 
 CLOUD_POINTS = 2000
+READS = ("token_sample",)
+
+
+def plan(materials: "Materials") -> list[TableStep]:
+    percent = materials.profile.popular_percent
+    return [
+        shape(subject.model, subject.words, subject.bench.ranks, percent, materials.bootstrap)
+        for subject in materials.subjects
+    ]
 
 
 def _first_components(X: Array) -> Array:
@@ -21,9 +40,9 @@ def _first_components(X: Array) -> Array:
     return (X - moments.mean) @ eigen(moments.covariance)[1][:, :2]
 
 
-@experiment("spectra", "geometry", "cloud", "frequency")
+@gives("spectra", "geometry", "cloud", "frequency")
 def shape(
-    model: Model, sample: Task, ranking: Task, percent: float, bootstrap: Bootstrap
+    model: Model, sample: Step, ranking: Step, percent: float, bootstrap: Bootstrap
 ) -> Tables:
     """Word vectors before and after whitening, and frequency's part in them."""
     sampled, ranks = sample.result(), ranking.result()["ranks"]
@@ -39,54 +58,55 @@ def describe_words(
 ) -> Tables:
     """The tables of ``shape``, for any sample of word types."""
     raw = words.astype(np.float64)
-    ranks, popular = all_ranks[ids], frequency.popular(all_ranks, percent)[ids]
     white = whitener(Moments.of(raw))(raw)
+    ranks, popular = all_ranks[ids], frequency.popular(all_ranks, percent)[ids]
     variances = spectrum(raw)
+    spectra = {"component": np.arange(1, len(variances) + 1), "variance": variances}
+    geometry = [
+        {"state": state, "words": len(X), "isoscore": isoscore(X), "mean_cosine": mean_cosine(X)}
+        for state, X in (("raw", raw), ("whitened", white))
+    ]
+    tables = {
+        "spectra": pd.DataFrame(spectra),
+        "geometry": pd.DataFrame(geometry),
+        "cloud": _cloud(raw, white, ids, ranks, bootstrap.seed),
+        "frequency": _frequency(raw, white, ranks, popular, bootstrap.counts(len(raw))),
+    }
+    for table in tables.values():
+        table.insert(0, "model", label)
+    return tables
 
+
+def _cloud(raw: Array, white: Array, ids: Array, ranks: Array, seed: int) -> pd.DataFrame:
     # A fresh PCA of the very vectors that were whitened would be decided by rounding error.
     # On a part of them, sampling decides it, which is just as arbitrary but can be repeated.
     size = min(CLOUD_POINTS, len(raw) // 2)
-    shown = np.random.default_rng(bootstrap.seed).choice(len(raw), size, replace=False)
+    shown = np.random.default_rng(seed).choice(len(raw), size, replace=False)
     views = {
         "raw": _first_components(raw)[shown],
         "fresh": _first_components(white[shown]),
         "same": white[shown, :2],
     }
-    cloud = {f"{v}_{i + 1}": xy[:, i].round(3) for v, xy in views.items() for i in range(2)}
+    cloud = pd.DataFrame({"id": ids[shown], "rank": ranks[shown]})
+    for view, points in views.items():
+        cloud[[f"{view}_1", f"{view}_2"]] = points.round(3)
+    return cloud
 
-    counts, geometry, rows = bootstrap.counts(len(raw)), [], []
-    draws: dict[str, dict[str, Array]] = {}
-    for state, X in (("raw", raw), ("whitened", white)):
-        measures = {"isoscore": isoscore(X), "mean_cosine": mean_cosine(X)}
-        geometry.append({"model": label, "state": state, "words": len(X), **measures})
-        draws[state] = {
+
+def _frequency(
+    raw: Array, white: Array, ranks: Array, popular: Array, counts: Array
+) -> pd.DataFrame:
+    def measures(X: Array) -> dict[str, Array]:
+        return {
             "variance share": frequency.variance_share(X, ranks, counts),
             "cosine share": frequency.cosine_share(X, ranks, counts),
             "probe AUC": frequency.auc(frequency.probe(X, popular), popular, counts),
         }
-    draws["fall"] = {name: value - draws["whitened"][name] for name, value in draws["raw"].items()}
-    for state, named in draws.items():
-        for name, value in named.items():
-            rows.append({"model": label, "measure": name, "state": state, **interval(value)})
-    spectra = {"component": np.arange(1, len(variances) + 1), "variance": variances}
-    return {
-        "spectra": pd.DataFrame({"model": label, **spectra}),
-        "geometry": pd.DataFrame(geometry),
-        "cloud": pd.DataFrame({"model": label, "id": ids[shown], "rank": ranks[shown], **cloud}),
-        "frequency": pd.DataFrame(rows),
-    }
 
-
-@experiment("variants")
-def variants(model: Model, encoding: Task, dev: Split) -> Tables:
-    """The dev score of each whitening, as fewer of its output columns are kept."""
-    encoded = open_tokens(encoding)
-    moments = whitening_set(encoded)
-    d = len(moments.mean)
-    rows = []
-    for method in METHODS:
-        white = whitener(moments, method)(encoded.sentences)
-        for k in [k for k in (8, 16, 32, 64, 128, 256, 512) if k < d] + [d]:
-            score = interval(dev.draws([pair_cosines(white[:, :k], encoded.sentences)]))
-            rows.append({"model": model.label, "method": method, "components": k, **score})
-    return {"variants": pd.DataFrame(rows)}
+    before, after = measures(raw), measures(white)
+    fall = {name: before[name] - after[name] for name in before}
+    return pd.DataFrame(
+        {"measure": name, "state": state, **interval(draws)}
+        for state, named in {"raw": before, "whitened": after, "fall": fall}.items()
+        for name, draws in named.items()
+    )

@@ -1,107 +1,172 @@
-"""Every method on every task, under both fits and both aggregations."""
+"""What to use instead: every method on every task, under both fits and both aggregations."""
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from whitebook.cache.graph import Task, fingerprint, task
+from whitebook.cache.steps import Step, step
 from whitebook.common import Array, Arrays, progress
-from whitebook.data.sources import SOURCES
+from whitebook.data.dataset import Tuning
+from whitebook.evaluation.splits import Split
 from whitebook.maths.sts import interval, spearman_of_samples
 from whitebook.maths.whitening import WhiteningWarning
-from whitebook.methods.table import METHODS, similarities
-from whitebook.models.steps import MODULES, open_tokens
-from whitebook.study.tables import Split, Tables, experiment
+from whitebook.methods.table import METHODS, Method, similarities
+from whitebook.models.steps import TokenEncoding
+from whitebook.models.tokens import Tokens
+from whitebook.study.tables import (
+    Tables,
+    TableStep,
+    gives,
+)
+
+if TYPE_CHECKING:
+    from whitebook.study.materials import Materials
 
 WORD_METHODS = ["vanilla", "wh", "whiten", "power", "abtt", "zipfian"]
 SIZE_METHODS, SIZE_DRAWS = ("whiten", "shrunk", "power"), 3
+FEWEST_PAIRS = 20
+READS = ("sentence_sample",)
 
 
-@task(fingerprint(f"{MODULES} rfd/* methods/*"))
-def try_methods(scored: Task, tuning: Task, names: list[str], fit: str) -> Arrays:
-    """Each method's cosines on one task, fitted on its own sentences or on the separate corpus."""
-    tokens = open_tokens(scored)
-    corpus = open_tokens(tuning).take(tuning.args[1].separate) if fit == "corpus" else tokens
+def plan(materials: "Materials") -> list[TableStep]:
+    profile, test, tuning = materials.profile, materials.test, materials.tuning
+    words = [Split(name, materials.data(name), materials.bootstrap) for name in profile.word_tasks]
+    steps = []
+    for model, name in materials.models(profile.compared_models).items():
+        corpus = Corpus(materials.tokens(model, tuning), tuning)
+        with_rfd = model.is_static or name in profile.compared_rfd
+        tried = [
+            (split, plan_methods(materials.tokens(model, split.data), corpus, with_rfd))
+            for split in materials.tasks
+        ]
+        on_words = [(split, materials.tokens(model, split.data)) for split in words]
+        steps.append(comparison(model.label, tried))
+        steps.append(sample_sizes(materials.tokens(model, test.data), corpus, test))
+        steps.append(word_similarity(model.label, on_words, corpus))
+    return steps
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A model's tokens for the sentences that no test set has."""
+
+    encoding: TokenEncoding
+    tuning: Tuning
+
+    def open(self) -> Tokens:
+        return self.encoding.open().take(self.tuning.separate)
+
+
+@step
+def try_methods(scored: TokenEncoding, methods: dict[str, Method], corpus: Corpus | None) -> Arrays:
+    """Each method's cosines on one task, fitted on the corpus or else on the task's sentences."""
+    tokens = scored.open()
+    fit = corpus.open() if corpus else tokens
     with warnings.catch_warnings(action="ignore", category=WhiteningWarning):
-        return {name: similarities(name, tokens, corpus) for name in progress(names, "methods")}
+        return {
+            name: similarities(methods[name], tokens, fit) for name in progress(methods, "methods")
+        }
 
 
-def plan_methods(scored: Task, tuning: Task, with_rfd: bool) -> dict[str, Task]:
+def plan_methods(scored: TokenEncoding, corpus: Corpus, with_rfd: bool) -> dict[str, Step]:
     """``try_methods`` under each fit. RFD is trained once, on the corpus."""
-    wanted = {"task": [m for m in METHODS if m != "rfd"]}
-    wanted["corpus"] = wanted["task"] + ["rfd"] * with_rfd
-    return {fit: try_methods(scored, tuning, names, fit) for fit, names in wanted.items()}
+    untrained = {name: method for name, method in METHODS.items() if name != "rfd"}
+    on_corpus = untrained | {"rfd": METHODS["rfd"]} if with_rfd else untrained
+    return {
+        "task": try_methods(scored, untrained, None),
+        "corpus": try_methods(scored, on_corpus, corpus),
+    }
+
+
+class Protocol(NamedTuple):
+    """How a method was scored."""
+
+    pairs: str  # "all", or "not in dev"
+    aggregation: str  # "all" pools a task's subsets, and "mean" averages their scores
+    fit: str  # "task" or "corpus"
+    method: str
 
 
 def _parts(split: Split) -> Iterator[tuple[str, str, Array]]:
     """The sets of pairs that are scored on their own. Only a year of SemEval has subsets."""
-    subsets, source = np.array(split.data.pairs().subsets), SOURCES.get(split.data.origin)
-    whole = [np.ones(len(subsets), dtype=bool)]
-    each = [subsets == s for s in np.unique(subsets)] if source and len(source.files) > 1 else whole
-    for pairs, keep in (("all", whole[0]), ("not in dev", split.unseen)):
-        for aggregation, masks in (("all", whole), ("mean", each)):
-            yield from ((pairs, aggregation, m & keep) for m in masks if (m & keep).sum() >= 20)
+    subsets = np.array(split.data.pairs.subsets)
+    everything = np.ones(len(subsets), dtype=bool)
+    apart = [subsets == name for name in np.unique(subsets)]
+    aggregations = {"all": [everything], "mean": apart if split.data.has_subsets else [everything]}
+    for pairs, allowed in (("all", everything), ("not in dev", split.unseen)):
+        for aggregation, masks in aggregations.items():
+            for mask in masks:
+                if (mask & allowed).sum() >= FEWEST_PAIRS:
+                    yield pairs, aggregation, mask & allowed
 
 
-@experiment("comparison")
-def comparison(model: str, tasks: list[tuple[Split, dict[str, Task]]]) -> Tables:
+def _task_draws(split: Split, tried: dict[str, Step]) -> dict[Protocol, Array]:
+    cosines = {fit: found.result() for fit, found in tried.items()}
+    parts: dict[Protocol, list[Array]] = {}
+    for pairs, aggregation, keep in _parts(split):
+        counts = np.ascontiguousarray(split.counts[:, keep], np.float32)
+        for fit, by_method in cosines.items():
+            for method, predicted in by_method.items():
+                draws = spearman_of_samples(split.gold[keep], predicted[keep], counts)
+                parts.setdefault(Protocol(pairs, aggregation, fit, method), []).append(draws)
+    return {protocol: np.mean(each, axis=0) for protocol, each in parts.items()}
+
+
+@gives("comparison")
+def comparison(model: str, tasks: list[tuple[Split, dict[str, Step]]]) -> Tables:
     """Each task's score, their average, and the average's paired differences."""
-    draws: dict[tuple[str, str, str, str], dict[str, list[Array]]] = {}
+    scores: dict[Protocol, dict[str, Array]] = {}
     for number, (split, tried) in enumerate(tasks):
-        gold, cosines = split.data.pairs().scores, {f: t.result() for f, t in tried.items()}
-        counts = replace(
-            split, bootstrap=replace(split.bootstrap, seed=split.bootstrap.seed + number)
-        ).counts
-        for pairs, aggregation, keep in _parts(split):
-            sample = np.ascontiguousarray(counts[:, keep], np.float32)
-            for fit, by_method in cosines.items():
-                for method, predicted in by_method.items():
-                    score = spearman_of_samples(gold[keep], predicted[keep], sample)
-                    key = (pairs, aggregation, fit, method)
-                    draws.setdefault(key, {}).setdefault(split.data.label, []).append(score)
-    scores = {k: {t: np.mean(v, axis=0) for t, v in each.items()} for k, each in draws.items()}
-    means = {key: np.mean(list(each.values()), axis=0) for key, each in scores.items()}
+        # A seed for each task, so that their resamples are independent.
+        bootstrap = replace(split.bootstrap, seed=split.bootstrap.seed + number)
+        for protocol, draws in _task_draws(replace(split, bootstrap=bootstrap), tried).items():
+            scores.setdefault(protocol, {})[split.data.label] = draws
+    averages = {protocol: np.mean(list(each.values()), axis=0) for protocol, each in scores.items()}
+
     rows = []
-    for key, each in scores.items():
-        found = (each if key[0] == "all" else {}) | {"average": means[key]}
+    for protocol, average in averages.items():
+        shown = dict(scores[protocol]) if protocol.pairs == "all" else {}
+        shown["average"] = average
         for other in ("vanilla", "whiten", "softdecay"):
-            found[f"average - {other}"] = means[key] - means[(*key[:3], other)]
-        rows += [[model, *key, name, *interval(value).values()] for name, value in found.items()]
-    columns = ["model", "pairs", "aggregation", "fit", "method", "task", "value", "low", "high"]
+            shown[f"average - {other}"] = average - averages[protocol._replace(method=other)]
+        for task, draws in shown.items():
+            rows.append([model, *protocol, task, *interval(draws).values()])
+    columns = ["model", *Protocol._fields, "task", "value", "low", "high"]
     return {"comparison": pd.DataFrame(rows, columns=columns).round(3)}
 
 
-@experiment("words")
-def word_similarity(model: str, tasks: list[tuple[Split, Task]], tuning: Task) -> Tables:
+@gives("words")
+def word_similarity(model: str, tasks: list[tuple[Split, TokenEncoding]], corpus: Corpus) -> Tables:
     """Word pairs, with each method fitted on the corpus, as it would be for sentences."""
-    corpus, rows = open_tokens(tuning).take(tuning.args[1].separate), []
+    fit, rows = corpus.open(), []
     for split, scored in tasks:
-        tokens = open_tokens(scored)
-        draws = {name: split.draws([similarities(name, tokens, corpus)]) for name in WORD_METHODS}
-        for name, value in draws.items():
-            gain = interval(value - draws["vanilla"]).values()
-            rows.append([model, split.data.label, name, value[0], *gain])
+        tokens = scored.open()
+        draws = {name: split.draws([similarities(name, tokens, fit)]) for name in WORD_METHODS}
+        for name, score in draws.items():
+            gain = interval(score - draws["vanilla"]).values()
+            rows.append([model, split.data.label, name, score[0], *gain])
     columns = ["model", "data", "method", "score", "value", "low", "high"]
     return {"words": pd.DataFrame(rows, columns=columns)}
 
 
-@experiment("sizes")
-def sample_sizes(on_test: Task, tuning: Task, test: Split) -> Tables:
+@gives("sizes")
+def sample_sizes(on_test: TokenEncoding, corpus: Corpus, test: Split) -> Tables:
     """The gain over vanilla against the number of corpus sentences that a method is fitted on."""
-    scored, corpus = open_tokens(on_test), open_tokens(tuning)
-    separate, d = tuning.args[1].separate, scored.sentences.shape[1]
+    scored, others = on_test.open(), corpus.open()
+    available, d = others.sentences.shape
     vanilla, rows = test.draws([similarities("vanilla", scored)]), []
-    sizes = sorted(n for n in {16, 64, d // 2, d, 3 * d // 2, 2 * d} if 2 < n < len(separate))
-    for size in [*sizes, len(separate)]:
+    sizes = sorted(n for n in {16, 64, d // 2, d, 3 * d // 2, 2 * d} if 2 < n < available)
+    for size in [*sizes, available]:
         rng = np.random.default_rng(test.bootstrap.seed)
-        count = SIZE_DRAWS if size < len(separate) else 1
-        fits = [corpus.take(rng.permutation(separate)[:size]) for _ in range(count)]
+        count = SIZE_DRAWS if size < available else 1
+        fits = [others.take(rng.permutation(available)[:size]) for _ in range(count)]
         for name in SIZE_METHODS:
             with warnings.catch_warnings(action="ignore", category=WhiteningWarning):
                 gain = test.draws([similarities(name, scored, fit) for fit in fits]) - vanilla
-            rows.append([scored.model.label, d, size, name, *interval(gain).values()])
+            rows.append([on_test.label, d, size, name, *interval(gain).values()])
     columns = ["model", "dimensions", "sentences", "method", "value", "low", "high"]
     return {"sizes": pd.DataFrame(rows, columns=columns)}

@@ -1,24 +1,43 @@
-"""What RFD did: the search, the losses, and what a fresh probe still finds."""
+"""Removing frequency on purpose: the search, the losses, and what a fresh probe still finds."""
 
-from typing import Any
+from collections.abc import Iterator
+from itertools import product
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from whitebook.cache.graph import Task
 from whitebook.common import Array
 from whitebook.data.table import Table
+from whitebook.evaluation.splits import Bootstrap, Split
 from whitebook.maths import frequency
 from whitebook.maths.sts import interval, pair_cosines
 from whitebook.models.encoders import Static
-from whitebook.models.steps import open_table
+from whitebook.models.loading import open_table
 from whitebook.rfd.game import Setting
-from whitebook.rfd.trials import Bench, choose
-from whitebook.study.tables import Run, Split, Tables, experiment
+from whitebook.study.chapters import sts
+from whitebook.study.judging import Statement, settle
+from whitebook.study.tables import Tables, TableStep, gather, gives, giving
+from whitebook.study.trials import Bench, Measures, Run, Trial, choose
+
+if TYPE_CHECKING:
+    from whitebook.study.materials import Materials
 
 LOSS_POINTS = 50
 PAPER_LAMBDAS, PAPER_RATES = (0.02, 0.1), (1e-3, 5e-3, 1e-2)
 PAPER_EPOCHS = (1, 3, 5, 10, 20, 30, 40, 50)
+READS = ("gains", "token_sample")
+
+
+def plan(materials: "Materials") -> list[TableStep]:
+    steps = []
+    for subject in materials.subjects:
+        bench, trials, runs = subject.bench, subject.trials, subject.runs
+        steps.append(search(bench, trials, runs, materials.dev))
+        steps.append(chosen(bench, runs, materials.dev))
+        steps.append(contrasts(bench, trials, materials.dev))
+    evidence = giving([*sts.plan(materials), *steps], "gains", "contrasts")
+    return [*steps, hypotheses(evidence)]
 
 
 def _named(bench: Bench, setting: Setting) -> dict[str, Any]:
@@ -40,118 +59,146 @@ def _loss_curve(losses: Array) -> pd.DataFrame:
     return curve.assign(epoch=np.arange(1, len(curve) + 1) / parts)
 
 
-def _covers_paper(bench: Bench, trials: list[Task]) -> bool:
-    tried = {(t.args[1].strength, t.args[1].rate, epoch) for t in trials for epoch in t.args[2]}
-    wanted = {(s, r, e) for s in PAPER_LAMBDAS for r in PAPER_RATES for e in PAPER_EPOCHS}
-    return wanted <= tried and (bench.targets is None or bench.corpus.limit is None)
+def _covers_paper(bench: Bench, trials: list[Trial]) -> bool:
+    tried = {(t.setting.strength, t.setting.rate, epoch) for t in trials for epoch in t.epochs}
+    wanted = set(product(PAPER_LAMBDAS, PAPER_RATES, PAPER_EPOCHS))
+    return wanted <= tried and (bench.model.is_static or bench.is_whole_corpus)
 
 
-@experiment("search", "losses", "chosen", "lengths")
-def training(bench: Bench, trials: list[Task], runs: list[Run], dev: Split) -> Tables:
-    """Every trial on dev; then the chosen setting and its controls, averaged over seeds."""
-    before, ranks = bench.before.result(), bench.ranks.result()["ranks"]
-    popular = trials[0].args[1].popular(ranks)[before["word_ids"]]
-    counts = dev.bootstrap.counts(len(popular))
-    probe_before = frequency.auc(frequency.probe(before["words"], popular), popular, counts)
-    vanilla = dev.draws([before["vanilla"]])
+class _Probe:
+    """A fresh probe's AUC after training, paired with its AUC before."""
 
-    def probed(seeds: list[Array]) -> dict[str, float]:
-        auc = np.mean([frequency.auc(scores, popular, counts) for scores in seeds], axis=0)
-        return {**_with_interval("probe", auc), **_with_interval("probe_fall", probe_before - auc)}
+    def __init__(self, bench: Bench, setting: Setting, bootstrap: Bootstrap) -> None:
+        encoded = bench.before.encoded()
+        self.popular = setting.popular(bench.ranks.result()["ranks"])[encoded.word_ids]
+        self.counts = bootstrap.counts(len(self.popular))
+        self.before = self._auc(frequency.probe(encoded.words, self.popular))
 
-    choices = {run.recipe: choose(run.task.args[2]) for run in runs}
-    search, losses = [], []
+    def _auc(self, scores: Array) -> Array:
+        return frequency.auc(scores, self.popular, self.counts)
+
+    def columns(self, seeds: list[Measures]) -> dict[str, float]:
+        after = np.mean([self._auc(measures.probe) for measures in seeds], axis=0)
+        return _with_interval("probe", after) | _with_interval("probe_fall", self.before - after)
+
+
+@gives("search", "losses")
+def search(bench: Bench, trials: list[Trial], runs: list[Run], dev: Split) -> Tables:
+    """Every trial on dev."""
+    probe = _Probe(bench, trials[0].setting, dev.bootstrap)
+    vanilla = dev.draws([bench.before.cosines().vanilla])
+    searched = {run.variant.recipe: run.trials for run in runs}
+    choices = {recipe: choose(bench, among) for recipe, among in searched.items()}
+    rows, curves = [], []
     for trial in trials:
-        (_, setting, epochs), found = trial.args, trial.result()
-        losses.append(pd.DataFrame({**_named(bench, setting), **_loss_curve(found["losses"])}))
-        for row, epoch in enumerate(epochs):
-            score = dev.draws([found["vanilla"][row]])
-            search.append({
-                **_named(bench, setting),
+        history, named = trial.history(), _named(bench, trial.setting)
+        choice = choices[trial.setting.recipe]
+        curves.append(pd.DataFrame({**named, **_loss_curve(np.array(history.losses))}))
+        for epoch, measures in history.measures.items():
+            score = dev.draws([measures.vanilla])
+            rows.append({
+                **named,
                 "epoch": epoch,
-                "chosen": choices[setting.recipe][1:] == (setting, epoch),
+                "chosen": (trial, epoch) == (choice.trial, choice.epoch),
                 "dev": score[0],
                 **_with_interval("gain", score - vanilla),
-                "error": found["error"][row],
-                **probed([found["probe"][row]]),
+                "error": measures.error,
+                **probe.columns([measures]),
             })  # fmt: skip
+    return {"search": pd.DataFrame(rows), "losses": pd.concat(curves)}
 
+
+@gives("chosen", "lengths")
+def chosen(bench: Bench, runs: list[Run], dev: Split) -> Tables:
+    """Each recipe's chosen setting and its controls, averaged over seeds."""
+    probe = _Probe(bench, runs[0].trials[0].setting, dev.bootstrap)
     groups: dict[tuple[str, str], list[Run]] = {}
     for run in runs:
-        groups.setdefault((run.recipe, run.variant.control), []).append(run)
-    chosen, lengths = [], []
-    used_ranks = ranks[before["used_ids"]]
-    bands = np.floor(2 * np.log10(used_ranks))  # half a power of ten each
-    for (recipe, control), seeds in groups.items():
-        (_, setting, epoch), results = choices[recipe], [run.task.result() for run in seeds]
-        searched = seeds[0].task.args[2]
-        chosen.append({
-            **_named(bench, seeds[0].variant.of(setting)),
+        groups.setdefault((run.variant.recipe, run.variant.control), []).append(run)
+    rows, lengths = [], []
+    for (recipe, control), group in groups.items():
+        first, seeds = group[0], [run.on_dev() for run in group]
+        choice = choose(bench, first.trials)
+        rows.append({
+            **_named(bench, first.variant.of(choice.trial.setting)),
             "control": control,
-            "epoch": epoch,
+            "epoch": choice.epoch,
             "seeds": len(seeds),
-            "settings_tried": sum(len(trial.args[2]) for trial in searched),
-            "most_epochs": max(searched[0].args[2]),
-            "corpus_pairs": len(bench.corpus.pairs()) if bench.targets else 0,
-            "steps_per_epoch": results[0]["losses"].shape[1],
-            "full_grid": _covers_paper(bench, searched),
-            "error": np.mean([result["error"] for result in results]),
-            "probe_before": probe_before[0],
-            **probed([result["probe"] for result in results]),
+            "settings_tried": sum(len(trial.epochs) for trial in first.trials),
+            "most_epochs": max(choice.trial.epochs),
+            "corpus_pairs": 0 if bench.model.is_static else len(bench.corpus.pairs),
+            "steps_per_epoch": len(first.history().losses[0]),
+            "full_grid": _covers_paper(bench, first.trials),
+            "error": np.mean([measures.error for measures in seeds]),
+            "probe_before": probe.before[0],
+            **probe.columns(seeds),
         })  # fmt: skip
-        after = np.mean([result["lengths"] for result in results], axis=0)
-        for band in np.unique(bands):
-            inside = bands == band
-            lengths.append({
-                "model": bench.label,
-                "recipe": recipe,
-                "control": control,
-                "rank": np.median(used_ranks[inside]),
-                "ratio": after[inside].sum() / before["used_lengths"][inside].sum(),
-            })  # fmt: skip
-    return {
-        "search": pd.DataFrame(search),
-        "losses": pd.concat(losses),
-        "chosen": pd.DataFrame(chosen),
-        "lengths": pd.DataFrame(lengths),
-    }
+        about = {"model": bench.label, "recipe": recipe, "control": control}
+        lengths += [about | band for band in _lengths_by_rank(bench, seeds)]
+    return {"chosen": pd.DataFrame(rows), "lengths": pd.DataFrame(lengths)}
+
+
+def _lengths_by_rank(bench: Bench, seeds: list[Measures]) -> Iterator[dict[str, Any]]:
+    """The share of their pretrained length that words have, in bands of half a power of ten."""
+    before = bench.before.encoded()
+    ranks = bench.ranks.result()["ranks"][before.used_ids]
+    after = np.mean([measures.lengths for measures in seeds], axis=0)
+    bands = np.floor(2 * np.log10(ranks))
+    for band in np.unique(bands):
+        inside = bands == band
+        ratio = after[inside].sum() / before.used_lengths[inside].sum()
+        yield {"rank": np.median(ranks[inside]), "ratio": ratio}
 
 
 def _with_lengths(bench: Bench, lengths: Array) -> Array:
     """Dev cosines of a static model whose words keep their directions and take these lengths."""
-    table, before = open_table(bench.model), bench.before.result()
-    vectors, old = np.array(table.vectors), before["used_lengths"]
-    vectors[before["used_ids"]] *= np.divide(lengths, old, out=old * 0, where=old > 0)[:, None]
+    table, before = open_table(bench.model), bench.before.encoded()
+    vectors, old = np.array(table.vectors), before.used_lengths
+    vectors[before.used_ids] *= np.divide(lengths, old, out=old * 0, where=old > 0)[:, None]
     encoder = Static(Table(vectors, table.rows))
-    return pair_cosines(encoder.encode(bench.dev.pairs().sentences).sentences)
+    return pair_cosines(encoder.encode(bench.before.data.pairs.sentences).sentences)
 
 
-@experiment("contrasts")
-def contrasts(bench: Bench, trials: list[Task], dev: Split) -> Tables:
+@gives("contrasts")
+def contrasts(bench: Bench, trials: list[Trial], dev: Split) -> Tables:
     """Paired differences on dev: what training with no adversary does, and what the rate does."""
 
-    def at_best(among: list[Task], name: str) -> Array:
-        trial, _, epoch = choose(among)
-        return trial.result()[name][trial.args[2].index(epoch)]
-
-    def best(among: list[Task]) -> Array:
-        return dev.draws([at_best(among, "vanilla")])
+    def best(among: list[Trial]) -> Array:
+        return dev.draws([choose(bench, among).measures.vanilla])
 
     found = {}
-    if off := [trial for trial in trials if not trial.args[1].strength]:
-        rescaled = dev.draws([_with_lengths(bench, at_best(off, "lengths"))])
-        found["lengths only - vanilla"] = rescaled - dev.draws([bench.before.result()["vanilla"]])
+    if off := [trial for trial in trials if not trial.setting.strength]:
+        on = [t for t in trials if t.setting.recipe == "authors" and t.setting.strength]
+        rescaled = dev.draws([_with_lengths(bench, choose(bench, off).measures.lengths)])
+        found["lengths only - vanilla"] = rescaled - dev.draws([bench.before.cosines().vanilla])
         found["lambda 0 - lengths only"] = best(off) - rescaled
-        on = [t for t in trials if t.args[1].recipe == "authors" and t not in off]
         found["best - best with lambda 0"] = best(on) - best(off)
-        furthest = max(off, key=lambda trial: trial.args[1].rate)
-        if max(furthest.args[2]) >= max(PAPER_EPOCHS):
-            last = dev.draws([furthest.result()["vanilla"][-1]])
-            found["lambda 0, best - converged"] = best(off) - last
-    leading = [trial for trial in trials if trial.args[1].recipe == trials[0].args[1].recipe]
-    small = [trial for trial in leading if trial.args[1].rate < min(PAPER_RATES)]
-    papers = [trial for trial in leading if trial.args[1].rate in PAPER_RATES]
+        fastest = max(off, key=lambda trial: trial.setting.rate).history().measures
+        if max(fastest) >= max(PAPER_EPOCHS):
+            converged = dev.draws([fastest[max(fastest)].vanilla])
+            found["lambda 0, best - converged"] = best(off) - converged
+    leading = [trial for trial in trials if trial.setting.recipe == trials[0].setting.recipe]
+    small = [trial for trial in leading if trial.setting.rate < min(PAPER_RATES)]
+    papers = [trial for trial in leading if trial.setting.rate in PAPER_RATES]
     if small and papers:
         found["smaller rate - paper's rate"] = best(small) - best(papers)
     rows = [[bench.label, name, *interval(draws).values()] for name, draws in found.items()]
     return {"contrasts": pd.DataFrame(rows, columns=["model", "contrast", "value", "low", "high"])}
+
+
+@gives("hypotheses")
+def hypotheses(steps: list[TableStep]) -> Tables:
+    """Why RFD gains, and why it fails."""
+    gains, contrasts = gather(steps, "gains").query("split == 'test'"), gather(steps, "contrasts")
+    static = gains[gains.model.isin(gains.model[gains.contrast == "lambda 0 - vanilla"])]
+    static = static[static.recipe == "authors"]
+    statements = [
+        ("adversary", static, "lambda 0 - vanilla", "rise", "RFD gains with no adversary"),
+        ("adversary", static, "Fdeb - lambda 0", "no rise", "the adversary does not help"),
+        ("adversary", contrasts, "best - best with lambda 0", "no rise", "nor when both are tuned"),
+        ("adversary", contrasts, "lambda 0, best - converged", "rise", "converging loses the gain"),
+        ("adversary", contrasts, "lengths only - vanilla", "rise", "the new lengths alone help"),
+        ("adversary", contrasts, "lambda 0 - lengths only", "no rise", "lengths give all the gain"),
+        ("rate", contrasts, "smaller rate - paper's rate", "rise", "a smaller rate scores higher"),
+    ]
+    return {"hypotheses": settle([Statement(*row) for row in statements], "dev")}

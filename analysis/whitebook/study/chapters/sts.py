@@ -1,87 +1,121 @@
-"""STS scores and their paired differences, baselines, and the predictions behind them."""
+"""Does whitening add to debiasing? Scores, their paired differences, and baselines."""
 
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from whitebook.common import Array
 from whitebook.data import text
+from whitebook.evaluation.splits import Split
 from whitebook.maths.sts import interval, pair_cosines, spearman
 from whitebook.models.encoders import Static
-from whitebook.study.tables import RANDOM, Predictions, Split, Tables, experiment, random_tables
+from whitebook.study.baselines import random_tables
+from whitebook.study.predictions import Condition, Predictions
+from whitebook.study.tables import (
+    RANDOM,
+    Tables,
+    TableStep,
+    gives,
+)
+
+if TYPE_CHECKING:
+    from whitebook.study.materials import Materials
 
 GAIN_COLUMNS = ["model", "split", "recipe", "leading", "contrast", "value", "low", "high"]
+FEWEST_PAIRS = 20
+READS = ("chosen", "sentence_sample")
 
 
-@experiment("scores", "gains")
+def plan(materials: "Materials") -> list[TableStep]:
+    dev, test = materials.dev, materials.test
+    steps, kept = [baselines(dev), baselines(test)], []
+    for subject in materials.subjects:
+        on_dev = Predictions.of(subject.model, dev, subject.runs)
+        on_test = Predictions.of(subject.model, test, subject.runs)
+        steps += [scores(on_dev), scores(on_test)]
+        kept += [on_dev, on_test]
+        if materials.original:
+            steps.append(preparation(on_test, Predictions.of(subject.model, materials.original)))
+        if subject.search.curves:
+            kept.append(Predictions.of(subject.model, materials.curves, subject.leading))
+    studied = {subject.model for subject in materials.subjects}
+    for model in materials.models(materials.profile.cross_checks):
+        if model not in studied:
+            steps.append(scores(Predictions.of(model, test)))
+    return [*steps, predictions(kept)]
+
+
+@gives("scores", "gains")
 def scores(predictions: Predictions) -> Tables:
     """One model on one split and, if some pairs were trained or chosen on, on the rest too."""
-    split, cosines, plain = predictions.split, predictions.cosines(), predictions.plain.result()
-    recipes = list(dict.fromkeys(run.recipe for run in predictions.runs))
-    gold = split.data.pairs().scores
-    parts = {split.label: np.ones(len(gold), dtype=bool)}
-    if 20 <= split.unseen.sum() < len(gold):
+    split, cosines, encoded = predictions.split, predictions.cosines(), predictions.plain.encoded()
+    parts = {split.label: np.ones(len(split.gold), dtype=bool)}
+    if FEWEST_PAIRS <= split.unseen.sum() < len(split.gold):
         parts[f"{split.label} without overlap"] = split.unseen
 
-    rows: list[dict[str, Any]] = []
-    gains = []
+    rows, gains = [], []
     for label, keep in parts.items():
-        draws = {key: split.draws(seeds, keep) for key, seeds in cosines.items()}
-        for key, seeds in cosines.items():
-            each = [spearman(gold[keep], seed[keep]) for seed in seeds]
+        draws = {condition: split.draws(seeds, keep) for condition, seeds in cosines.items()}
+        for condition, seeds in cosines.items():
+            each = [spearman(split.gold[keep], seed[keep]) for seed in seeds]
             rows.append({
                 "model": predictions.model,
                 "split": label,
-                **dict(zip(("setting", "recipe", "control"), key, strict=True)),
-                "leading": key[1] in ("", *recipes[:1]) and not key[2],
-                **interval(draws[key]),
+                **condition._asdict(),
+                "leading": predictions.is_leading(condition.recipe) and not condition.control,
+                **interval(draws[condition]),
                 "seeds": len(seeds),
                 "worst_seed": min(each),
                 "best_seed": max(each),
                 "pairs": keep.sum(),
-                "empty_sentences": plain["empty"][np.tile(keep, 2)].sum(),
-                "cut_sentences": plain["truncated"][np.tile(keep, 2)].sum(),
+                "empty_sentences": encoded.empty[np.tile(keep, 2)].sum(),
+                "cut_sentences": encoded.truncated[np.tile(keep, 2)].sum(),
             })  # fmt: skip
-
-        vanilla = draws["vanilla", "", ""]
-        found = {("", "wh - vanilla"): draws["wh", "", ""] - vanilla}
-        for (setting, recipe, control), value in draws.items():
-            if setting == "Fdeb" and control:
-                found[recipe, f"{control} - vanilla"] = value - vanilla
-                found[recipe, f"Fdeb - {control}"] = draws["Fdeb", recipe, ""] - value
-            elif setting == "Fdeb":
-                found[recipe, "Fdeb - vanilla"] = value - vanilla
-                found[recipe, "Fdeb-wh - Fdeb"] = draws["Fdeb-wh", recipe, ""] - value
-                found[recipe, "Fdeb-wh - wh"] = draws["Fdeb-wh", recipe, ""] - draws["wh", "", ""]
-        for (recipe, name), value in found.items():
-            about = [predictions.model, label, recipe, recipe in ("", *recipes[:1]), name]
-            gains.append([*about, *interval(value).values()])
+        for recipe, contrast, difference in _contrasts(draws):
+            about = [predictions.model, label, recipe, predictions.is_leading(recipe), contrast]
+            gains.append([*about, *interval(difference).values()])
     return {"scores": pd.DataFrame(rows), "gains": pd.DataFrame(gains, columns=GAIN_COLUMNS)}
 
 
-@experiment("preparation")
+def _contrasts(draws: dict[Condition, Array]) -> Iterator[tuple[str, str, Array]]:
+    """The recipe, name and draws of each difference that the book discusses."""
+    vanilla, wh = draws[Condition("vanilla")], draws[Condition("wh")]
+    yield "", "wh - vanilla", wh - vanilla
+    for (setting, recipe, control), score in draws.items():
+        if setting == "Fdeb" and control:
+            yield recipe, f"{control} - vanilla", score - vanilla
+            yield recipe, f"Fdeb - {control}", draws[Condition("Fdeb", recipe)] - score
+        elif setting == "Fdeb":
+            both = draws[Condition("Fdeb-wh", recipe)]
+            yield recipe, "Fdeb - vanilla", score - vanilla
+            yield recipe, "Fdeb-wh - Fdeb", both - score
+            yield recipe, "Fdeb-wh - wh", both - wh
+
+
+@gives("preparation")
 def preparation(prepared: Predictions, original: Predictions) -> Tables:
     """What lowercasing and tokenising add, on the same pairs in the same order."""
-    split, rows = prepared.split, []
+    rows = []
     for setting in ("vanilla", "wh"):
-        after, before = (split.draws([p.plain.result()[setting]]) for p in (prepared, original))
-        about = {"model": prepared.model, "setting": setting}
-        rows.append(
-            {**about, "original": before[0], "prepared": after[0], **interval(after - before)}
-        )
+        before = prepared.split.draws([getattr(original.plain.cosines(), setting)])
+        after = prepared.split.draws([getattr(prepared.plain.cosines(), setting)])
+        found = {"original": before[0], "prepared": after[0], **interval(after - before)}
+        rows.append({"model": prepared.model, "setting": setting, **found})
     return {"preparation": pd.DataFrame(rows)}
 
 
-@experiment("baselines")
+@gives("baselines")
 def baselines(split: Split) -> Tables:
     """Two methods that know only which words a pair shares."""
-    sentences, seed = split.data.pairs().sentences, split.bootstrap.seed
-    words = text.tfidf(sentences, sentences, analyzer=text.words)
-    random = (
-        Static(table).tokens(sentences)["sentences"] for table in random_tables(sentences, seed)
-    )
-    found = {"TF-IDF": [pair_cosines(words)], RANDOM: [pair_cosines(X) for X in random]}
+    sentences = split.data.pairs.sentences
+    counted = text.tfidf(sentences, sentences, analyzer=text.words)
+    tables = random_tables(sentences, split.bootstrap.seed)
+    found = {
+        "TF-IDF": [pair_cosines(counted)],
+        RANDOM: [pair_cosines(Static(table).tokens(sentences).sentences) for table in tables],
+    }
     rows = [
         {"model": name, "split": split.label, **interval(split.draws(seeds)), "seeds": len(seeds)}
         for name, seeds in found.items()
@@ -89,17 +123,15 @@ def baselines(split: Split) -> Tables:
     return {"baselines": pd.DataFrame(rows)}
 
 
-@experiment("predictions_dev", "predictions_test", "predictions_curves")
+@gives("predictions_dev", "predictions_test", "predictions_curves")
 def predictions(sources: list[Predictions]) -> Tables:
     """Every cosine, a row for each pair. Sentences and gold scores belong to the data sets."""
-    columns: dict[str, dict[str, Array]] = {"dev": {}, "test": {}, "curves": {}}
+    splits = {label: {"pair": np.arange(0)} for label in ("dev", "test", "curves")}
     for source in sources:
-        table = columns[source.split.label]
-        table["pair"] = source.split.data.positions()
-        for key, seeds in source.cosines().items():
-            for number, cosines in enumerate(seeds, source.split.bootstrap.seed):
-                name = "|".join(filter(None, [source.model, *key, key[1] and f"seed {number}"]))
-                table[name] = cosines.round(6)
-    return {
-        f"predictions_{k}": pd.DataFrame(v or {"pair": np.arange(0)}) for k, v in columns.items()
-    }
+        columns = splits[source.split.label]
+        columns["pair"] = source.split.data.positions
+        for condition, seeds in source.cosines().items():
+            name = "|".join(filter(None, [source.model, *condition]))
+            for seed, cosines in enumerate(seeds, source.split.bootstrap.seed):
+                columns[f"{name}|seed {seed}" if condition.recipe else name] = cosines.round(6)
+    return {f"predictions_{label}": pd.DataFrame(columns) for label, columns in splits.items()}

@@ -1,14 +1,18 @@
-"""The paper's claims as tests on intervals, and the verdicts that follow."""
+"""Verdicts: the paper's claims as tests on intervals."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from whitebook.cache.graph import Task
-from whitebook.study.results import published
-from whitebook.study.tables import MARGIN, Tables, experiment, gather
+from whitebook.study.chapters import anisotropy, frequency, rfd, sts
+from whitebook.study.judging import judge
+from whitebook.study.reference import published
+from whitebook.study.tables import Tables, TableStep, gather, gives, giving
+
+if TYPE_CHECKING:
+    from whitebook.study.materials import Materials
 
 PAPER_MODELS = {
     "glove-840b": "static",
@@ -20,6 +24,33 @@ PAPER_MODELS = {
 }
 CURVE_MODELS = ("glove-840b", "bert")  # those in the paper's Figure 6
 COLUMNS = ["claim", "model", "paper", "ours", "low", "high", "verdict"]
+NUMERALS = ["i", "ii", "iii", "iv", "v", "vi", "vii"]
+READS = ("chosen",)
+
+
+def plan(materials: "Materials") -> list[TableStep]:
+    models = []
+    for subject in materials.subjects:
+        label = subject.model.label
+        role = label if label in PAPER_MODELS else subject.name
+        models.append(Judged(label, role, subject.model.kind, subject.search.curves))
+    steps = [
+        step for chapter in (anisotropy, rfd, sts, frequency) for step in chapter.plan(materials)
+    ]
+    evidence = giving(steps, "gains", "frequency", "chosen", "trends")
+    figures = published().query("source == 'sasaki2023'")
+    sizes = {(row.model, row.measure): row.value for row in figures.itertuples()}
+    return [verdicts(models, evidence, sizes)]
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A model on which the claims are tested."""
+
+    label: str
+    role: str  # the name asked for, which for a stand-in is the original's
+    kind: str
+    has_curves: bool
 
 
 @dataclass(frozen=True)
@@ -34,21 +65,9 @@ class Claim:
     paper: float = np.nan
 
 
-def judge(expects: str, value: float, low: float, high: float, paper: float = np.nan) -> str:
-    """A verdict from an interval. To show that something is absent, it must fit in the margin."""
-    if expects.endswith("fall"):
-        return judge(expects.replace("fall", "rise"), -value, -high, -low)
-    holds, fails = {
-        "rise": (low > 0, high < MARGIN),
-        "no rise": (high < MARGIN, low > MARGIN),
-        "size": (abs(value - paper) <= MARGIN, low > paper + MARGIN or high < paper - MARGIN),
-    }[expects]
-    return "reproduced" if holds else "not reproduced" if fails else "inconclusive"
-
-
-def claims_about(role: str, kind: str, has_curves: bool) -> list[Claim]:
-    """What the paper says of the model ``role``, or of that kind of model if it had no such."""
-    static, figures = kind == "static", published().query("source == 'sasaki2023'")
+def claims_about(model: Judged, sizes: dict[tuple[str, str], float]) -> list[Claim]:
+    """What the paper says of a model, or of that kind of model if it had no such."""
+    role, static = model.role, model.kind == "static"
     claims = []
     for name, contrast, expects in [
         ("i", "wh - vanilla", "rise"),
@@ -56,12 +75,11 @@ def claims_about(role: str, kind: str, has_curves: bool) -> list[Claim]:
         ("iii", "Fdeb-wh - Fdeb", "no rise") if static else ("iv", "Fdeb-wh - Fdeb", "rise"),
     ]:
         where = {"split": "test", "leading": True, "contrast": contrast}
-        given = figures[(figures.model == role) & (figures.measure == contrast)].value
-        paper = float(given.iloc[0]) if len(given) else np.nan
+        paper = sizes.get((role, contrast), np.nan)
         claims.append(Claim(name, expects, "gains", where, name != "i", paper))
-        if len(given):
+        if (role, contrast) in sizes:
             claims.append(Claim(f"{name}-size", "size", "gains", where, name != "i", paper))
-    if role in CURVE_MODELS or (has_curves and role != "gnews"):
+    if role in CURVE_MODELS or (model.has_curves and role != "gnews"):
         for name, measure, expects in [
             ("v", "vanilla", "fall" if static else "no fall"),
             ("vi-wh", "wh - vanilla", "rise" if static else "no rise"),
@@ -86,43 +104,45 @@ def _pick(table: pd.DataFrame, **where: Any) -> Any:
 
 def _budget(chosen: Any) -> str:
     grid = "the paper's whole grid" if chosen.full_grid else "short budget"
-    epochs = f"{chosen.most_epochs} epoch{'s' * (chosen.most_epochs > 1)}"
+    epochs = "1 epoch" if chosen.most_epochs == 1 else f"{chosen.most_epochs} epochs"
     return f"{chosen.recipe} recipe; {grid}, up to {epochs} of {chosen.steps_per_epoch:,} steps"
 
 
-@experiment("claims", "verdicts")
-def verdicts(models: list[tuple[str, str, str, bool]], steps: list[Task]) -> Tables:
-    """Judge each model that ran, given as (label, the name asked for, kind, has curves).
+def _verdict(model: Judged, claim: Claim, tables: Tables) -> dict[str, Any]:
+    chosen = _pick(tables["chosen"], model=model.label)
+    is_short = bool(claim.trained and chosen and not chosen.full_grid)
+    notes = []
+    if model.role not in PAPER_MODELS:
+        notes.append("not a model of the paper")
+    elif model.role != model.label:
+        notes.append(f"stands in for {model.role}")
 
-    A stand-in's verdict is its own; the original's stays "not run".
-    """
-    needed = ["gains", "frequency", "chosen"] + ["trends"] * any(model[3] for model in models)
-    tables = {name: gather(steps, name) for name in needed}
-    ran = {model[0] for model in models}
-    absent = [(name, name, kind, False) for name, kind in PAPER_MODELS.items() if name not in ran]
-    rows = []
-    for label, role, kind, has_curves in [*models, *absent]:
-        chosen = _pick(tables["chosen"], model=label)
-        for claim in claims_about(role, kind, has_curves):
-            row = {"claim": claim.name, "model": label, "paper": claim.paper, "verdict": "not run"}
-            short = bool(claim.trained and chosen and not chosen.full_grid)
-            notes = [f"stands in for {role}"] if role != label and role in PAPER_MODELS else []
-            if role not in PAPER_MODELS:
-                notes.append("not a model of the paper")
-            table = tables.get(claim.table)
-            if table is not None and (found := _pick(table, model=label, **claim.where)):
-                verdict = judge(claim.expects, found.value, found.low, found.high, claim.paper)
-                if claim.trained:
-                    notes.append(_budget(chosen))
-                if short and verdict == "not reproduced":
-                    verdict = "inconclusive"
-                row |= {"ours": found.value, "low": found.low, "high": found.high}
-                row["verdict"] = verdict
-            row |= {"expects": claim.expects, "short_budget": short, "note": "; ".join(notes)}
-            rows.append(row)
+    row = {"claim": claim.name, "model": model.label, "paper": claim.paper, "verdict": "not run"}
+    found = claim.table in tables and _pick(tables[claim.table], model=model.label, **claim.where)
+    if found:
+        verdict = judge(claim.expects, found.value, found.low, found.high, claim.paper)
+        if is_short and verdict == "not reproduced":
+            verdict = "inconclusive"
+        if claim.trained:
+            notes.append(_budget(chosen))
+        row |= {"ours": found.value, "low": found.low, "high": found.high, "verdict": verdict}
+    return row | {"expects": claim.expects, "short_budget": is_short, "note": "; ".join(notes)}
+
+
+@gives("claims", "verdicts")
+def verdicts(
+    models: list[Judged], evidence: list[TableStep], sizes: dict[tuple[str, str], float]
+) -> Tables:
+    """Judge each model that ran. A stand-in's verdict is its own; the original's is "not run"."""
+    needed = ("gains", "frequency", "chosen", "trends")
+    tables = {name: gather(evidence, name) for name in needed if giving(evidence, name)}
+    ran = {model.label for model in models}
+    absent = [Judged(name, name, kind, False) for name, kind in PAPER_MODELS.items()]
+    rows = [
+        _verdict(model, claim, tables)
+        for model in [*models, *(model for model in absent if model.label not in ran)]
+        for claim in claims_about(model, sizes)
+    ]
+    rows.sort(key=lambda row: NUMERALS.index(row["claim"].split("-")[0]))
     frame = pd.DataFrame(rows, columns=[*COLUMNS, "expects", "short_budget", "note"])
-    numerals = ["i", "ii", "iii", "iv", "v", "vi", "vii"]
-    frame = frame.sort_values(
-        "claim", kind="stable", key=lambda names: names.str.split("-").str[0].map(numerals.index)
-    )
     return {"claims": frame[COLUMNS], "verdicts": frame}

@@ -1,0 +1,140 @@
+"""A step is a call to a pure function, cached under a hash of its code and its arguments.
+
+Steps take other steps as arguments, and so form a graph. That one mechanism gives reuse between
+chapters, resuming, ``--dry-run`` and the cluster.
+"""
+
+import dataclasses
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, wraps
+from importlib import import_module
+from typing import Any, ParamSpec
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from whitebook.cache import origin, store
+from whitebook.cache.identity import Keyed, compared_fields, digest, identify
+from whitebook.common import Arrays, log
+
+P = ParamSpec("P")
+_nested = [np.zeros(2)]  # wall and processor seconds spent in the steps that each step called
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Step(Keyed):
+    """A call not yet made. ``identity.identify`` says how its arguments enter the key."""
+
+    function: Callable[..., Arrays]
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+
+    @cached_property
+    def key(self) -> str:
+        name = self.function.__name__  # only so that people can read the cache
+        return f"{name}-{digest([store.FORMAT, self.function, self.args, self.kwargs])}"
+
+    @cached_property
+    def needs(self) -> list["Step"]:
+        return list(_steps_in([self.args, self.kwargs]))
+
+    @property
+    def cached(self) -> bool:
+        return bool(store.describe(self.key))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A step travels as its call, so a worker runs its own copy of the code."""
+        return _call, (self.function.__module__, self.function.__name__, self.args, self.kwargs)
+
+    def __str__(self) -> str:
+        """The function, and the models, data and settings among its arguments."""
+        labels = (arg if isinstance(arg, str) else getattr(arg, "label", "") for arg in self.args)
+        return " ".join([self.function.__name__, *dict.fromkeys(filter(None, labels))])
+
+    def result(self, wait: bool = True) -> Arrays:
+        """The stored result, computed first if need be. Raises Timeout if locked and not wait."""
+        if (found := store.load(self.key)) is not None:
+            return found
+        (store.root() / "locks").mkdir(parents=True, exist_ok=True)
+        with FileLock(store.root() / "locks" / self.key, timeout=-1 if wait else 0):
+            if (found := store.load(self.key)) is None:
+                self._compute()
+                found = store.load(self.key)
+        assert found is not None
+        return found
+
+    def _compute(self) -> None:
+        log.info("%s", self)
+        identify(self.function)  # fails if its code was edited after the key was made
+        start = np.array([time.perf_counter(), time.process_time()])
+        _nested.append(np.zeros(2))
+        try:
+            arrays = self.function(*self.args, **self.kwargs)
+        finally:
+            nested = _nested.pop()
+        spent = np.array([time.perf_counter(), time.process_time()]) - start
+        _nested[-1] += spent
+        seconds, core_seconds = (spent - nested).round(1)
+        store.save(self.key, arrays, seconds=seconds, core_seconds=core_seconds, **origin.now())
+
+
+def _steps_in(value: Any) -> Iterator[Step]:
+    if isinstance(value, Step):
+        yield value
+    elif isinstance(value, Keyed):
+        return  # data, which is long and holds no steps
+    elif isinstance(value, dict):
+        yield from _steps_in(list(value.values()))
+    elif dataclasses.is_dataclass(value):
+        yield from _steps_in(compared_fields(value))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _steps_in(item)
+
+
+def _call(module: str, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Step:
+    return getattr(import_module(module), name)(*args, **kwargs)
+
+
+def step(function: Callable[P, Arrays]) -> Callable[P, Step]:
+    """Make calls to a function return steps."""
+
+    @wraps(function)
+    def plan(*args: P.args, **kwargs: P.kwargs) -> Step:
+        return Step(function, args, kwargs)
+
+    return plan
+
+
+def ordered(goals: Iterable[Step]) -> list[Step]:
+    """Every step behind ``goals``, once, each after those it needs."""
+    order: dict[str, Step] = {}
+
+    def visit(wanted: Step) -> None:
+        if wanted.key not in order:
+            for need in wanted.needs:
+                visit(need)
+            order[wanted.key] = wanted
+
+    for goal in goals:
+        visit(goal)
+    return list(order.values())
+
+
+def compute(goals: Iterable[Step]) -> None:
+    """Fill the cache. A step that another run is busy with is passed over, so runs share work."""
+    todo = ordered(goals)
+    while todo := [waiting for waiting in todo if not waiting.cached]:
+        if not any(_compute_if_free(waiting) for waiting in todo):
+            todo[0].result()
+
+
+def _compute_if_free(wanted: Step) -> bool:
+    if not all(need.cached for need in wanted.needs):
+        return False
+    try:
+        wanted.result(wait=False)
+    except Timeout:
+        return False
+    return True

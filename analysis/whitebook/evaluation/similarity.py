@@ -1,0 +1,65 @@
+"""Similarity: Spearman x100 between people's ratings of pairs and a model's cosines.
+
+Pairs that share a sentence are resampled together. A method is fitted on the sentences that it
+scores, as in the paper.
+"""
+
+import warnings
+from collections.abc import Mapping
+from os import PathLike, fspath
+from typing import Any
+
+from whitebook.common import Array, InputError, log
+from whitebook.data.catalogue import as_data, find_data, tokenised
+from whitebook.data.dataset import Data, Pairs
+from whitebook.evaluation.candidates import Candidate
+from whitebook.evaluation.splits import Bootstrap, Split
+from whitebook.maths.whitening import WhiteningWarning
+from whitebook.methods import similarities
+from whitebook.models.embedding import report_flaws
+from whitebook.models.model import Model
+from whitebook.models.steps import Encoding, TokenEncoding
+from whitebook.models.tokens import Sentences
+
+METRIC = "spearman"
+
+
+def read(source: Any, tokenise: bool) -> Data:
+    """Pairs from a registered name, a path, or what ``read_pairs`` gave."""
+    if isinstance(source, Pairs):
+        data = as_data(source, "pairs")
+        return tokenised(data) if tokenise else data
+    if not isinstance(source, str | PathLike):
+        raise InputError(
+            "data is a registered name, a path, or what read_pairs gave; "
+            f"got {type(source).__name__}"
+        )
+    return find_data(fspath(source), tokenise)
+
+
+def encode(model: Model, data: Data, candidates: Mapping[str, Candidate]) -> Sentences:
+    """As much of the model's output as these methods need. All that was lost is reported."""
+    needs_tokens = any(candidate.needs_tokens for candidate in candidates.values())
+    encoding = TokenEncoding.of(model, data) if needs_tokens else Encoding.of(model, data)
+    # The methods warn when they are applied, so that they do on a cached run too.
+    with warnings.catch_warnings(action="ignore", category=WhiteningWarning):
+        encoded = encoding.open()
+    if encoded.empty.all():
+        raise InputError(
+            f"{model.label} knows no word of {data.label}; is the language or case right?"
+        )
+    if data.pairs.skipped:
+        log.warning("rows that are no scored pair, skipped: %d", data.pairs.skipped)
+    report_flaws(model, encoded.empty, encoded.truncated)
+    return encoded
+
+
+def draws(
+    encoded: Sentences, data: Data, candidates: Mapping[str, Candidate], bootstrap: Bootstrap
+) -> dict[str, Array]:
+    """Each method's score, then its score on each resample. All get the same resamples."""
+    split = Split(data.label, data, bootstrap)
+    return {
+        label: split.draws([similarities(candidate.method, encoded)])
+        for label, candidate in candidates.items()
+    }

@@ -1,0 +1,111 @@
+"""From a name, a path or an object to a model whose content is pinned by a hash."""
+
+import hashlib
+import sys
+from dataclasses import replace
+from os import PathLike, fspath
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from whitebook.cache import store
+from whitebook.common import InputError
+from whitebook.data import downloads
+from whitebook.data.catalogue import is_downloaded
+from whitebook.data.sources import SOURCES
+from whitebook.data.table import Table
+from whitebook.data.table_file import TableFile, content, read_vectors
+from whitebook.models.hub import HUB_FILES, hub_folder
+from whitebook.models.model import Model
+
+NOT_HERE = "not downloaded"
+
+
+def is_local(name: str) -> bool:
+    """Whether a model or data set can be used without a download."""
+    if name in SOURCES and SOURCES[name].files:
+        return is_downloaded(name)
+    return Path(name).exists() or hub_folder(name, download=False) is not None
+
+
+def find_model(
+    name: str,
+    download: bool = True,
+    prompt: str = "",
+    precision: str = "",
+    encoding: str = "utf-8-sig",
+) -> Model:
+    """Pin a registered model, a Hugging Face name or folder, or a word-vector file.
+
+    Without ``download``, nothing is fetched or parsed, and the model is good only for planning.
+    """
+    model = _with_prompt(_pin(name, download), prompt)
+    if not model.is_static:
+        return replace(model, precision="" if precision == "float32" else precision)
+    file = TableFile(model.label, model.revision, encoding, model.path)
+    is_read = download or read_vectors(file).cached
+    return replace(model, content=file.content() if is_read else "", table=file.open)
+
+
+def as_model(model: Any, prompt: str | None = None) -> Model:
+    """Pin anything that the public functions take for a model."""
+    if prompt is not None and not isinstance(prompt, str):
+        raise InputError(f"prompt must be text, got {prompt!r}")
+    if isinstance(model, str | PathLike):
+        return find_model(fspath(model), prompt=prompt or "")
+    if isinstance(model, Model):
+        return _with_prompt(model, prompt or model.prompt)
+    # gensim is slow to import, and has been imported already if this is one of its objects.
+    gensim = sys.modules.get("gensim.models")
+    if gensim and isinstance(model, gensim.KeyedVectors):
+        return _with_prompt(_from_gensim(model), prompt or "")
+    raise InputError(
+        "a model is a registered name, a Hugging Face name or folder, a word-vector file, gensim's "
+        f"KeyedVectors (a trained model's .wv), or what debias gave; got {type(model).__name__}"
+    )
+
+
+def _with_prompt(model: Model, prompt: str) -> Model:
+    if prompt and model.is_static:
+        raise InputError(f"{model.label} is a table of word vectors, which takes no prompt")
+    return replace(model, prompt=prompt)
+
+
+def _from_gensim(keyed: Any) -> Model:
+    if not len(keyed) or not all(isinstance(key, str) for key in keyed.index_to_key):
+        raise InputError("these KeyedVectors must have at least one key, and every key be a word")
+    vectors = np.array(keyed.vectors, np.float32)  # a copy, so that it stays as it was hashed
+    if not np.isfinite(vectors).all():
+        raise InputError("these KeyedVectors hold NaN or infinity")
+    table = Table(vectors, dict(keyed.key_to_index))
+    revision = content(table)
+    return Model("KeyedVectors", "static", revision, Path(), content=revision, table=lambda: table)
+
+
+def _pin(name: str, download: bool) -> Model:
+    name = next((key for key, s in SOURCES.items() if name and s.repository == name), name)
+    source = SOURCES.get(name)
+    if source and source.kind == "pairs":
+        raise InputError(f"{name} is a data set, not a model")
+    if not download and not is_local(name):
+        return Model(name, source.kind if source else "contextual", NOT_HERE, Path())
+    if source and source.kind == "static":
+        (path,) = downloads.fetch(name)
+        return Model(name, "static", store.digest(path), path)
+    path = Path(name).expanduser().absolute()
+    if source is None and path.is_file():
+        label = f"{path.name} (file)" if path.name in SOURCES else path.name
+        return Model(label, "static", store.digest(path), path)
+    folder = path if source is None and path.is_dir() else hub_folder(name, download=True)
+    assert folder is not None
+    if not (folder / "config.json").exists() or not any(folder.glob("*.safetensors")):
+        raise InputError(
+            f"{name} needs config.json and .safetensors weights. Weights in other formats are "
+            "pickles, which are never loaded; save the model again with save_pretrained"
+        )
+    if folder.parent.name == "snapshots":
+        return Model(name if folder != path else folder.name, "contextual", folder.name, folder)
+    files = sorted(file for pattern in HUB_FILES for file in folder.rglob(pattern))
+    revision = hashlib.sha256("".join(map(store.digest, files)).encode()).hexdigest()
+    return Model(name if source else folder.resolve().name, "contextual", revision, folder)

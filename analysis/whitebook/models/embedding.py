@@ -1,0 +1,55 @@
+"""``embed``: any model's vectors for any text."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from whitebook.cache.steps import step
+from whitebook.common import Array, Arrays, InputError, log
+from whitebook.models.catalogue import as_model
+from whitebook.models.loading import open_encoder
+from whitebook.models.model import Model
+
+
+def embed(model: Any, texts: Iterable[str], *, prompt: str | None = None) -> Array:
+    """The model's vector for each text, as an (n, d) array of float32. The result is cached.
+
+    ``model`` is a registered name, a Hugging Face name or folder, a word-vector file, gensim's
+    ``KeyedVectors``, or what ``debias`` gave. ``prompt`` goes before each text, or names one of
+    the model's own prompts.
+    """
+    listed = as_texts(texts, "texts")
+    pinned = as_model(model, prompt)
+    found = embed_texts(pinned, listed).result()
+    report_flaws(pinned, found["empty"], found["truncated"])
+    return np.array(found["sentences"], np.float32)
+
+
+@step
+def embed_texts(model: Model, texts: list[str]) -> Arrays:
+    """The sentence vectors, and which texts were empty or too long."""
+    found = open_encoder(model).encode(texts)
+    return {"sentences": found.sentences, "empty": found.empty, "truncated": found.truncated}
+
+
+def as_texts(texts: Iterable[str], argument: str) -> list[str]:
+    """Check that an argument is one or more strings, in an order."""
+    is_table = getattr(texts, "ndim", 1) != 1  # a data frame would give its columns' names
+    if is_table or isinstance(texts, str | bytes | set | dict) or not isinstance(texts, Iterable):
+        raise InputError(f"{argument} must be a list of strings, got {type(texts).__name__}")
+    listed = list(texts)
+    for place, item in enumerate(listed):
+        if not isinstance(item, str):
+            raise InputError(f"{argument}[{place}] is {item!r:.40}, not a string")
+    if not listed:
+        raise InputError(f"{argument} is empty")
+    return list(map(str, listed))
+
+
+def report_flaws(model: Model, empty: Array, truncated: Array) -> None:
+    """Say how many sentences the model could not read whole."""
+    if empty.any():
+        log.warning("%s: sentences with no known word: %d", model.label, empty.sum())
+    if truncated.any():
+        log.warning("%s: sentences cut to the model's length: %d", model.label, truncated.sum())

@@ -1,0 +1,27 @@
+"""From a pinned model to an encoder in memory."""
+
+from whitebook.data.table import Table
+from whitebook.models.encoders import Encoder, Static
+from whitebook.models.model import Model
+
+
+def open_table(model: Model) -> Table:
+    """A static model's table, as it was published."""
+    assert model.table is not None
+    return model.table()
+
+
+def open_encoder(model: Model) -> Encoder:
+    """A fresh encoder, which the caller may train."""
+    encoder = Static(open_table(model)) if model.is_static else _open_transformer(model)
+    if model.weights:
+        encoder.load(model.weights.result())
+    return encoder
+
+
+def _open_transformer(model: Model) -> Encoder:
+    from whitebook.models.contextual import Contextual
+    from whitebook.models.pipeline import Pipeline
+
+    kind = Pipeline if (model.path / "modules.json").exists() else Contextual
+    return kind(model.path, model.prompt, model.precision)

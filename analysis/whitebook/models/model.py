@@ -1,0 +1,27 @@
+"""A model as the cache knows it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from whitebook.cache.steps import Step
+from whitebook.data.table import Table
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model on this machine. Its place, and the code that reads it, are no part of its key."""
+
+    label: str
+    kind: str  # "static" or "contextual"
+    revision: str  # a hub commit, or a hash of the files
+    path: Path = field(compare=False, repr=False)
+    prompt: str = ""  # put before each sentence: the name of one of the model's prompts, or text
+    precision: str = ""  # "bf16", or float32 if empty
+    content: str = field(default="", repr=False)  # a hash of a static model's table, as read
+    table: Callable[[], Table] | None = field(default=None, compare=False, repr=False)
+    weights: Step | None = field(default=None, repr=False)  # in place of the published ones
+
+    @property
+    def is_static(self) -> bool:
+        return self.kind == "static"

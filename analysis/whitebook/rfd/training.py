@@ -1,0 +1,66 @@
+"""RFD on either kind of encoder."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from whitebook.cache.steps import step
+from whitebook.common import Array, Arrays, InputError, progress
+from whitebook.models.encoders import Encoder, Static
+from whitebook.models.loading import open_encoder
+from whitebook.models.model import Model
+from whitebook.rfd.game import Setting, Trainer
+
+# Where there is no search: a setting for each kind of model, and its number of epochs.
+USUAL = {
+    "static": (Setting("authors", 0.02, 0.005), 5),
+    "contextual": (Setting("equations", 0.1, 5e-5), 1),
+}
+
+
+def trainer_for(
+    encoder: Encoder,
+    setting: Setting,
+    ranks: Array,
+    corpus: Sequence[str] = (),
+    targets: Array | None = None,
+) -> Trainer:
+    """A trainer, which changes ``encoder``.
+
+    A table needs no corpus. A transformer's ``targets`` are computed unless they are given.
+    """
+    if isinstance(encoder, Static):
+        from whitebook.rfd.static import StaticTrainer
+
+        return StaticTrainer(encoder, setting, ranks)
+    from whitebook.models.contextual import Contextual
+    from whitebook.rfd.contextual import ContextualTrainer, frozen_states
+
+    assert isinstance(encoder, Contextual)
+    if targets is None:
+        targets = frozen_states(encoder, corpus)
+    return ContextualTrainer(encoder, setting, ranks, encoder.tokenise(corpus), targets)
+
+
+@step
+def freeze(model: Model, corpus: list[str]) -> Arrays:
+    """The pretrained states that every RFD run on this transformer and corpus reconstructs."""
+    from whitebook.models.contextual import Contextual
+    from whitebook.rfd.contextual import frozen_states
+
+    encoder = open_encoder(model)
+    assert isinstance(encoder, Contextual)
+    return {"targets": frozen_states(encoder, corpus)}
+
+
+@step
+def train(model: Model, setting: Setting, epochs: int, corpus: list[str]) -> Arrays:
+    """The model's weights after RFD."""
+    encoder = open_encoder(model)
+    trainer = trainer_for(encoder, setting, encoder.ranks(corpus), corpus)
+    for number in progress(range(epochs), "training"):
+        trainer.epoch(number)
+    weights = encoder.weights()
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError(f"RFD diverged on {model.label} ({setting.label}); lower the rate")
+    return weights

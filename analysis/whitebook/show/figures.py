@@ -1,0 +1,57 @@
+"""Putting a figure on the page. Importing this applies the book's theme."""
+
+import base64
+import io
+from typing import Any
+
+import matplotlib.pyplot as plt
+import seaborn as sns
+import seaborn.objects as so
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from whitebook.show import collecting, theme
+from whitebook.show.prose import emit
+
+theme.use()
+Drawing = so.Plot | sns.FacetGrid | Figure | Axes
+
+
+def show(drawing: Drawing, name: str, caption: str, alt: str) -> None:
+    """Show a figure with its alt text and a Markdown caption, and leave it as ``name``.svg."""
+    figure = _figure(drawing)
+    _write_logarithms_out(figure)
+    image = base64.b64encode(_saved(figure, "png", {"Software": None})).decode()
+    emit({"image/png": image}, {"image/png": {"alt": alt}})
+    emit({"text/markdown": f"**Figure.** {caption}"})
+    if collecting.is_on():
+        collecting.leave(f"{name}.svg", _saved(figure, "svg", {"Date": None, "Description": alt}))
+    plt.close(figure)  # or the notebook would show it a second time
+
+
+def _figure(drawing: Any) -> Figure:
+    """A ``Plot`` is drawn on a figure of its own, with its legend moved clear of the panels."""
+    if not isinstance(drawing, so.Plot):
+        return drawing.figure
+    figure = drawing.plot()._figure
+    for legend in figure.legends:
+        legend.set_bbox_to_anchor((1, 0.55), figure.transFigure)
+    return figure
+
+
+def _write_logarithms_out(figure: Figure) -> None:
+    """As 1,000, since the theme reads no text as mathematics."""
+    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
+        is_written_as_powers = "Log" in type(axis.get_major_formatter()).__name__
+        if is_written_as_powers:
+            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+            axis.set_minor_formatter(NullFormatter())
+
+
+def _saved(figure: Figure, kind: str, metadata: dict[str, Any]) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(
+        file, format=kind, dpi=130, facecolor="white", bbox_inches="tight", metadata=metadata
+    )
+    return file.getvalue()

@@ -1,0 +1,47 @@
+"""Tables for the page: every row shown, text escaped, and numbers rounded."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from whitebook.show.prose import DASH, MINUS, emit, estimate, number
+
+INTERVAL = re.compile(rf"\[[+{MINUS}\d.]+, [+{MINUS}\d.]+\]")
+
+
+def _wide(frame: pd.DataFrame, rows: list[str], columns: str, cells: list[str]) -> pd.DataFrame:
+    grid: dict[tuple[Any, ...], dict[Any, str]] = {}
+    for key, column, cell in zip(
+        frame[rows].itertuples(index=False), frame[columns], cells, strict=True
+    ):
+        grid.setdefault(tuple(key), {})[column] = cell
+    labels = pd.DataFrame(list(grid), columns=rows)
+    return pd.concat([labels, pd.DataFrame(list(grid.values())).fillna(DASH)], axis=1)
+
+
+def table(frame: pd.DataFrame, digits: int | Mapping[str, int] = 1, fold: str = "") -> None:
+    """Show every row, with text escaped and numbers rounded; behind the title ``fold``, if any."""
+    shown = frame.copy()
+    for name in shown.select_dtypes("float"):
+        places = digits if isinstance(digits, int) else digits.get(name, 1)
+        shown[name] = [number(value, places) for value in shown[name]]
+    html = shown.to_html(index=False, border=0, justify="left", escape=True, na_rep=DASH)
+    html = INTERVAL.sub(r'<span class="interval">\g<0></span>', html)
+    html = f'<div class="results tex2jax_ignore mathjax_ignore">{html}</div>'
+    emit({
+        "text/html": f"<details><summary>{fold}</summary>{html}</details>" if fold else html,
+        "text/plain": shown.to_csv(index=False, sep="|", lineterminator="\n"),
+    })  # fmt: skip
+
+
+def crosstab(
+    frame: pd.DataFrame,
+    rows: list[str],
+    columns: str,
+    cell: Callable[[Any], str] = estimate,
+    fold: str = "",
+) -> None:
+    """Show a tidy table with one of its columns spread across the top, in order of appearance."""
+    table(_wide(frame, rows, columns, [cell(row) for row in frame.itertuples()]), fold=fold)

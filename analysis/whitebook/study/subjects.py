@@ -1,0 +1,101 @@
+"""A model that goes through the paper's study, with the RFD runs that a profile gives it."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+
+from whitebook.cache.steps import Step
+from whitebook.data.catalogue import limited
+from whitebook.data.dataset import Data
+from whitebook.models.model import Model
+from whitebook.models.steps import Encoding, rank_words, sample_words
+from whitebook.rfd.game import Setting
+from whitebook.rfd.training import freeze
+from whitebook.study.profile import Profile, Search
+from whitebook.study.trials import Bench, Run, Trial, Variant
+
+
+@dataclass(frozen=True)
+class Sets:
+    """The pairs that a model is trained on, chosen on, and scored on."""
+
+    corpus: Data
+    dev: Data
+    test: Data
+    curves: Data
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What several chapters need of one model. Nothing is computed until a table asks."""
+
+    model: Model
+    name: str  # in the profile; for a stand-in, the name of what it stands in for
+    search: Search
+    words: Step  # a sample of its word vectors
+    bench: Bench
+    trials: list[Trial]  # every setting of the search, and the trials with no adversary
+    runs: list[Run]  # each recipe's chosen setting, with its seeds and controls
+
+    @property
+    def leading(self) -> list[Run]:
+        """The seeds of the first recipe, which is the one called Fdeb."""
+        first = self.search.recipes[0]
+        return [r for r in self.runs if r.variant.recipe == first and not r.variant.control]
+
+
+def plan_subject(profile: Profile, sets: Sets, model: Model, name: str) -> Subject:
+    """Plan the search for the model that the profile calls ``name``."""
+    search = profile.search(name, model.kind)
+    bench = _bench(sets, model, search)
+    trials, runs = [], []
+    for recipe in search.recipes:
+        controls = _controls(search, recipe, model)
+        searched = _grid(profile, bench, search, recipe, search.lambdas)
+        trials += searched
+        if "lambda 0" in controls:
+            trials += _grid(profile, bench, search, recipe, [0.0])
+        for control, number in product(["", *controls], range(search.seeds)):
+            tests = [sets.test]
+            if search.curves and recipe == search.recipes[0] and not control:
+                tests.append(sets.curves)
+            variant = Variant(recipe, control, profile.seed + number)
+            runs.append(Run.of(bench, variant, searched, tests))
+    words = sample_words(model, limited(sets.corpus, profile.cloud_pairs))
+    return Subject(model, name, search, words, bench, trials, runs)
+
+
+def _bench(sets: Sets, model: Model, search: Search) -> Bench:
+    corpus = limited(sets.corpus, search.corpus_pairs)
+    as_trained = replace(model, precision="bf16") if search.mixed_precision else model
+    return Bench(
+        model=model,
+        corpus=corpus,
+        is_whole_corpus=search.corpus_pairs is None,
+        ranks=rank_words(model, sets.corpus),
+        before=Encoding.of(model, sets.dev),
+        targets=None if model.is_static else freeze(as_trained, corpus.distinct()),
+    )
+
+
+def _controls(search: Search, recipe: str, model: Model) -> list[str]:
+    """From pretrained vectors, training with no adversary changes nothing, so it is left out."""
+    starts_at_random = recipe == "authors" and model.is_static
+    return [c for c in dict.fromkeys(search.controls) if c != "lambda 0" or starts_at_random]
+
+
+def _grid(
+    profile: Profile, bench: Bench, search: Search, recipe: str, lambdas: list[float]
+) -> list[Trial]:
+    trials = []
+    for strength, rate in product(lambdas, search.rates):
+        setting = Setting(
+            recipe,
+            strength,
+            rate,
+            seed=profile.seed,
+            batch=profile.batch,
+            popular_percent=profile.popular_percent,
+            precision="bf16" if search.mixed_precision else "",
+        )
+        trials.append(Trial.of(bench, setting, tuple(sorted(search.epochs))))
+    return trials

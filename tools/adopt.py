@@ -1,0 +1,63 @@
+"""Taking some of another run's results into the edition's, and keeping the rest."""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+
+from whitebook.common import InputError
+from whitebook.study import provenance, samples
+from whitebook.study.csv_text import to_csv
+from whitebook.study.results import Results
+from whitebook.study.saving import models_in
+
+
+def adopt(run: Results, folder: Path, names: list[str], models: list[str]) -> None:
+    """Replace these models' rows of these tables in ``folder``; with no models, every row."""
+    edition = Results(folder)
+    for role in run.run["data"].keys() & edition.run["data"].keys():
+        if run.run["data"][role] != edition.run["data"][role]:
+            raise InputError(
+                f"the run's {role} pairs are not the edition's, so rows cannot be mixed"
+            )
+    record = _origins(edition)
+    for name in names:
+        taken = _origins(run).query("table == @name")
+        replaced = record.table == name
+        if name in samples.NAMES:
+            shutil.copyfile(run.folder / f"{name}.npz", folder / f"{name}.npz")
+        elif models and name in edition:
+            _write(folder / f"{name}.csv", _mixed(edition[name], run[name], models, name))
+            taken, replaced = taken[taken.model.isin(models)], replaced & record.model.isin(models)
+        else:
+            table = run[name]
+            _write(
+                folder / f"{name}.csv", _mixed(table[:0], table, models, name) if models else table
+            )
+        record = pd.concat([record[~replaced], taken])
+    _write(folder / "provenance.csv", record)
+
+
+def _mixed(old: pd.DataFrame, new: pd.DataFrame, models: list[str], name: str) -> pd.DataFrame:
+    if absent := set(models) - set(models_in(new)):
+        raise InputError(f"the run's {name} has nothing for {', '.join(sorted(absent))}")
+    if "model" not in new:  # predictions, with columns for each model
+
+        def is_taken(column: str) -> bool:
+            return column.partition("|")[0] in models
+
+        kept = old.drop(columns=list(filter(is_taken, old)))
+        return kept.merge(new[["pair", *filter(is_taken, new)]], "right", "pair")
+    order = list(dict.fromkeys([*old.model, *models]))
+    rows = pd.concat([old[~old.model.isin(models)], new[new.model.isin(models)]])
+    return rows.sort_values("model", key=lambda names: names.map(order.index), kind="stable")
+
+
+def _origins(results: Results) -> pd.DataFrame:
+    if "provenance" in results:
+        return results["provenance"]
+    return pd.DataFrame(columns=provenance.COLUMNS)
+
+
+def _write(path: Path, table: pd.DataFrame) -> None:
+    path.write_bytes(to_csv(table).encode())
