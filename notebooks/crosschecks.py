@@ -14,22 +14,23 @@
 # **Does our code give the numbers that others have published, and where does it depart from the paper?**
 
 # %% tags=["parameters"]
-profile = "quick"  # quick, cpu, paper, or a YAML file
+profile = None  # to compute a run of your own: quick, cpu, paper, or a YAML file
 overrides = {}  # changes to the profile, such as {"static.seeds": 2}
 models = None  # a list, in place of the profile's
 seed = None  # in place of the profile's
-results = ""  # a finished run's results, to draw from in place of computing
+results = None  # a finished run to draw from; with all five left alone, the published edition
+out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
 import pandas as pd
 from sklearn.datasets import load_iris
 
-from whitebook.chapter import open_study
+from whitebook.show.chapter import open_study
 from whitebook.prose import crosstab, number, plain, say, table
 from whitebook.results import published
 from whitebook.whitening import METHODS, objectives
 
-study = open_study(profile, overrides, models, seed, results)
+study = open_study(profile, overrides, models, seed, results, out)
 
 # %% [markdown]
 # ## Published scores

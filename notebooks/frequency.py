@@ -15,19 +15,20 @@
 # and that BERT has no such weakness. Is it so?**
 
 # %% tags=["parameters"]
-profile = "quick"  # quick, cpu, paper, or a YAML file
+profile = None  # to compute a run of your own: quick, cpu, paper, or a YAML file
 overrides = {}  # changes to the profile, such as {"static.seeds": 2}
 models = None  # a list, in place of the profile's
 seed = None  # in place of the profile's
-results = ""  # a finished run's results, to draw from in place of computing
+results = None  # a finished run to draw from; with all five left alone, the published edition
+out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
-from whitebook.chapter import open_study
+from whitebook.show.chapter import open_study
 from whitebook.plots import scores as plot
 from whitebook.plots import show
 from whitebook.prose import budget, crosstab, each, effects, plain, say, score
 
-study = open_study(profile, overrides, models, seed, results)
+study = open_study(profile, overrides, models, seed, results, out)
 
 # %% tags=["prose"]
 curves, trends, composition = study["curves"], study["trends"], study["composition"]

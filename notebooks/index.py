@@ -16,21 +16,22 @@
 # debiasing* (RFD), a training method meant to remove word frequency and nothing else. We ran their study again, with controls and intervals.
 
 # %% tags=["parameters"]
-profile = "quick"  # quick, cpu, paper, or a YAML file
+profile = None  # to compute a run of your own: quick, cpu, paper, or a YAML file
 overrides = {}  # changes to the profile, such as {"static.seeds": 2}
 models = None  # a list, in place of the profile's
 seed = None  # in place of the profile's
-results = ""  # a finished run's results, to draw from in place of computing
+results = None  # a finished run to draw from; with all five left alone, the published edition
+out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
-from whitebook.chapter import open_study
+from whitebook.show.chapter import open_study
 from whitebook.experiments import RANDOM
 from whitebook.plots import scores as plot
 from whitebook.plots import show
 from whitebook.prose import budget, crosstab, effects, lineup, plain, say, span
 from whitebook.summary import CLAIMS, better, first_component, largest_parts, sign
 
-study = open_study(profile, overrides, models, seed, results)
+study = open_study(profile, overrides, models, seed, results, out)
 
 # %% tags=["prose"]
 gains = study["gains"].query("split == 'test' and leading")

@@ -14,17 +14,18 @@
 # **If you have a model and cannot train it, is whitening the best that you can do?**
 
 # %% tags=["parameters"]
-profile = "quick"  # quick, cpu, paper, or a YAML file
+profile = None  # to compute a run of your own: quick, cpu, paper, or a YAML file
 overrides = {}  # changes to the profile, such as {"static.seeds": 2}
 models = None  # a list, in place of the profile's
 seed = None  # in place of the profile's
-results = ""  # a finished run's results, to draw from in place of computing
+results = None  # a finished run to draw from; with all five left alone, the published edition
+out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
 import pandas as pd
 
 from whitebook import recipe
-from whitebook.chapter import open_study
+from whitebook.show.chapter import open_study
 from whitebook.methods import METHODS
 from whitebook.plots import removal as plot
 from whitebook.plots import show
@@ -43,7 +44,7 @@ from whitebook.prose import (
 from whitebook.results import published, recipes
 from whitebook.summary import better, guide
 
-study = open_study(profile, overrides, models, seed, results)
+study = open_study(profile, overrides, models, seed, results, out)
 
 # %% tags=["prose"]
 comparison, run = study["comparison"], study.run

@@ -15,14 +15,15 @@
 # guesses at outlier dimensions. What is it?**
 
 # %% tags=["parameters"]
-profile = "quick"  # quick, cpu, paper, or a YAML file
+profile = None  # to compute a run of your own: quick, cpu, paper, or a YAML file
 overrides = {}  # changes to the profile, such as {"static.seeds": 2}
 models = None  # a list, in place of the profile's
 seed = None  # in place of the profile's
-results = ""  # a finished run's results, to draw from in place of computing
+results = None  # a finished run to draw from; with all five left alone, the published edition
+out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
-from whitebook.chapter import open_study
+from whitebook.show.chapter import open_study
 from whitebook.experiments import RANDOM
 from whitebook.plots import interactive, show
 from whitebook.plots import removal as plot
@@ -38,7 +39,7 @@ from whitebook.prose import (
 )
 from whitebook.summary import first_component, hypothesis, largest_parts, settled
 
-study = open_study(profile, overrides, models, seed, results)
+study = open_study(profile, overrides, models, seed, results, out)
 
 # %% tags=["prose"]
 parts, erasure, fits, leads = study["parts"], study["erasure"], study["fits"], study["leads"]

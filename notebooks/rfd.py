@@ -15,14 +15,15 @@
 # frequency and nothing else. Does that method do what it is meant to?**
 
 # %% tags=["parameters"]
-profile = "quick"  # quick, cpu, paper, or a YAML file
+profile = None  # to compute a run of your own: quick, cpu, paper, or a YAML file
 overrides = {}  # changes to the profile, such as {"static.seeds": 2}
 models = None  # a list, in place of the profile's
 seed = None  # in place of the profile's
-results = ""  # a finished run's results, to draw from in place of computing
+results = None  # a finished run to draw from; with all five left alone, the published edition
+out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
-from whitebook.chapter import open_study
+from whitebook.show.chapter import open_study
 from whitebook.plots import show
 from whitebook.plots import training as plot
 from whitebook.prose import (
@@ -38,7 +39,7 @@ from whitebook.prose import (
 )
 from whitebook.summary import hypothesis
 
-study = open_study(profile, overrides, models, seed, results)
+study = open_study(profile, overrides, models, seed, results, out)
 
 # %% tags=["prose"]
 chosen, search = study["chosen"], study["search"]

@@ -14,29 +14,27 @@
 # **If whitening only removes frequency, it should have nothing left to do once RFD has run. Does it?**
 
 # %% tags=["parameters"]
-profile = "quick"  # quick, cpu, paper, or a YAML file
+profile = None  # to compute a run of your own: quick, cpu, paper, or a YAML file
 overrides = {}  # changes to the profile, such as {"static.seeds": 2}
 models = None  # a list, in place of the profile's
 seed = None  # in place of the profile's
-results = ""  # a finished run's results, to draw from in place of computing
+results = None  # a finished run to draw from; with all five left alone, the published edition
+out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
-from whitebook.chapter import open_study
-from whitebook.plots import scores as plot
-from whitebook.plots import show
-from whitebook.prose import (
-    budget,
-    crosstab,
-    each,
-    effects,
-    estimate,
-    plain,
-    say,
-    score,
-    table,
-)
+import numpy as np
+import pandas as pd
+import seaborn.objects as so
+from scipy.stats import spearmanr
 
-study = open_study(profile, overrides, models, seed, results)
+from whitebook.show.chapter import open_study
+from whitebook.show.figures import draw, show
+from whitebook.show.findings import finding
+from whitebook.show.prose import budget, each, effects, estimate, plain, say, score
+from whitebook.show.tables import crosstab, table
+from whitebook.show.theme import BLUE, COLOURS, MARKERS, WIDTH
+
+study = open_study(profile, overrides, models, seed, results, out)
 
 # %% tags=["prose"]
 studied = study["chosen"].model
@@ -51,13 +49,12 @@ say(
 # ## The task
 #
 # In *semantic textual similarity* (STS), people rate how alike two sentences are in meaning
-# {cite:p}`cer2017`. A model rates them by the cosine of their vectors, and its **score** is the Spearman
+# ([Cer et al., 2017](#cite-cer2017)). A model rates them by the cosine of their vectors, and its **score** is the Spearman
 # rank correlation between the two ratings, times a hundred.
 #
 # A static model's sentence vector is the mean of its known words, punctuation included. A contextual
 # model's is the mean over all tokens of the outputs of its first and last transformer layers
-# {cite:p}`huang2021`. Each model
-# is scored in the paper's four settings:
+# ([Huang et al., 2021](#cite-huang2021)). Each model is scored in the paper's four settings:
 #
 # | | not whitened | whitened |
 # |---|---|---|
@@ -92,14 +89,100 @@ say(
 )
 
 # %% [markdown]
+# ## One score, by hand
+#
+# The run kept its sentence vectors for the dev pairs, so we can compute a score here, with no model.
+# `vectors` has a row for the first sentence of every pair, then a row for every second.
+
+
+# %% tags=["show"]
+def similarities(vectors):
+    first, second = np.split(vectors, 2)
+    lengths = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
+    return (first * second).sum(axis=1) / lengths.clip(1e-30)
+
+
+def sts_score(vectors, ratings):
+    return 100 * spearmanr(ratings, similarities(vectors)).statistic
+
+
+def whitened(vectors):
+    variances, directions = np.linalg.eigh(np.cov(vectors.T))
+    varies = variances > 1e-8 * variances.max()  # the rest is rounding, which must not be magnified
+    turned = (vectors - vectors.mean(axis=0)) @ directions[:, varies]
+    return turned / np.sqrt(variances[varies])
+
+
+samples = study.sentence_samples()
+rows = []
+for sample in samples:
+    before = sts_score(sample.vectors, sample.ratings)
+    after = sts_score(whitened(sample.vectors), sample.ratings)
+    rows.append((sample.model, before, after))
+worked = pd.DataFrame(rows, columns=["model", "as it is", "whitened"])
+
+# %%
+if samples:
+    table(study.keep("worked_scores", worked), 2)
+    example, ours = samples[-1], worked.iloc[-1]
+    states = {"as it is": example.vectors, "whitened": whitened(example.vectors)}
+    pairs = pd.concat(
+        pd.DataFrame({"state": state, "rating": example.ratings, "similarity": similarities(X)})
+        for state, X in states.items()
+    )
+    plot = (
+        so.Plot(pairs.reset_index(), x="rating", y="similarity")
+        .facet("state")
+        .add(so.Dots(color=BLUE, pointsize=2, artist_kws={"rasterized": True}))
+        .label(x="people's rating")
+    )
+    show(
+        plot,
+        "ratings",
+        f"Every dev pair, as people rate it and as {plain(example.model)} does.",
+        alt="Two scatter plots of similarity against rating. The whitened one rises more steeply.",
+    )
+    unrelated = pairs[pairs.rating <= pairs.rating.quantile(0.2)]
+    crowded, spread = unrelated.groupby("state", sort=False).similarity.mean()
+    finding(
+        f"To {plain(example.model)}, everything looks alike: the fifth of the pairs that people rate "
+        f"lowest still have a mean similarity of {crowded:.2f}. Whitening brings that to {spread:.2f}. "
+        "Stretching the scale alone could not move a rank correlation, but whitening also reorders the "
+        f"pairs, and the score rises from {ours['as it is']:.1f} to {ours.whitened:.1f}.",
+        holds=crowded > 0.5 > spread and ours.whitened > ours["as it is"] + 1,
+        instead=f"whitening takes the score of {plain(example.model)} from {ours['as it is']:.1f} to "
+        f"{ours.whitened:.1f}, and the mean similarity of its least alike pairs from {crowded:.2f} to "
+        f"{spread:.2f}.",
+    )
+
+# %% [markdown]
+# That cell whitens every model on the sentences being scored. For a transformer this is the paper's *wh*.
+# For a static model it is not, so its figure below is another; [a later chapter](removes.ipynb) returns to
+# the gap. To see how much rests on the measure, put scipy's `pearsonr` in place of `spearmanr`, or a distance in
+# place of the cosine.
+#
 # ## The scores
 
 # %%
 leading, baselines = scores.query("leading"), study["baselines"]
+plot = (
+    so.Plot(leading.query("split in ('dev', 'test')"), y="model", color="setting")
+    .facet("split")
+    .add(so.Range(), so.Dodge(by=["color"]), xmin="low", xmax="high", legend=False)
+    .add(so.Dot(pointsize=4), so.Dodge(by=["color"]), x="value", marker="setting")
+    .scale(color=COLOURS, marker=MARKERS)
+    .label(x="score", y="")
+    .layout(size=(WIDTH, 1 + 0.6 * leading.model.nunique()))
+)
+figure = draw(plot)
+for ax, (_, floors) in zip(figure.axes, baselines.groupby("split"), strict=True):
+    for floor, dashes in zip(floors.value, ("--", ":"), strict=True):
+        ax.axvline(floor, color="black", linestyle=dashes, linewidth=0.8)
 show(
-    plot.grid_of_scores(leading, baselines),
-    "The paper's Figures 4 and 5. The horizontal lines are two methods that know nothing of meaning: "
-    "they see only which words a pair shares.",
+    figure,
+    "scores",
+    "The paper's Figures 4 and 5. The lines are two methods that know nothing of meaning, and see only "
+    "which words a pair shares: TF-IDF, dashed, and random word vectors, dotted.",
     alt="Scores of each model in four settings, on dev and on test, with intervals.",
 )
 
@@ -123,7 +206,7 @@ say(
 # for their difference.
 
 # %%
-contrasts = gains[gains.contrast.isin(plot.CONTRASTS)]
+contrasts = gains[gains.contrast.isin(["wh - vanilla", "Fdeb - vanilla", "Fdeb-wh - Fdeb"])]
 crosstab(contrasts.query("split == 'test' and leading"), ["model"], "contrast")
 say(
     effects(on_test.query("contrast == 'wh - vanilla'"), "Whitening", figures=False)

@@ -20,7 +20,8 @@ Drawing = so.Plot | sns.FacetGrid | Figure | Axes
 
 def show(drawing: Drawing, name: str, caption: str, alt: str) -> None:
     """Show a figure with its alt text and a Markdown caption, and leave it as ``name``.svg."""
-    figure = _figure(drawing)
+    figure = draw(drawing) if isinstance(drawing, so.Plot) else drawing.figure
+    assert isinstance(figure, Figure)
     _write_logarithms_out(figure)
     image = base64.b64encode(_saved(figure, "png", {"Software": None})).decode()
     emit({"image/png": image}, {"image/png": {"alt": alt}})
@@ -30,11 +31,9 @@ def show(drawing: Drawing, name: str, caption: str, alt: str) -> None:
     plt.close(figure)  # or the notebook would show it a second time
 
 
-def _figure(drawing: Any) -> Figure:
-    """A ``Plot`` is drawn on a figure of its own, with its legend moved clear of the panels."""
-    if not isinstance(drawing, so.Plot):
-        return drawing.figure
-    figure = drawing.plot()._figure
+def draw(plot: so.Plot) -> Figure:
+    """Draw a plot, so that matplotlib can add to its ``axes``. Its legend goes on the right."""
+    figure: Figure = plot.plot()._figure
     for legend in figure.legends:
         legend.set_bbox_to_anchor((1, 0.55), figure.transFigure)
     return figure
