@@ -23,6 +23,7 @@ parts:
     chapters:
       - file: book/manual/install
       - file: book/manual/profiles
+      - file: book/manual/compare
       - file: book/manual/editing
       - file: book/manual/models
       - file: book/manual/files

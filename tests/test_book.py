@@ -1,9 +1,13 @@
 """What is made from the chapters' sources must not be stale, and the edition must be whole."""
 
+import re
+
 import nbformat
+import pybtex.database
 import pytest
 from edition import drawn_by, outputs
 from pair import content
+from pybtex.richtext import Text
 
 from whitebook.commands import notebooks
 from whitebook.common import RESOURCES
@@ -13,6 +17,7 @@ from whitebook.study.profile import load_profile
 from whitebook.study.reference import published
 from whitebook.study.results import Results, open_results
 from whitebook.study.saving import models_in
+from whitebook.study.study import Study
 
 chapters = pytest.mark.parametrize("name", contents.chapters())
 REMEDIES = {"notebooks": "make pair", "tests/notebooks": "make baseline", "book": "make edition"}
@@ -79,3 +84,25 @@ def test_the_editions_samples_are_small_and_large_enough_to_whiten():
     for number in range(2):
         count, width = edition.sample(samples.SENTENCES)[f"vectors_{number}"].shape
         assert count >= 3 * width
+
+
+@chapters
+def test_a_citation_reads_as_its_entry_does(name):
+    entries = pybtex.database.parse_file(RESOURCES / "book" / "references.bib").entries
+    text = "\n".join(cell.source for cell in notebooks.source(name).cells)
+    assert "{cite" not in text, "JupyterLab cannot show a role"
+    links = re.findall(r"\[([^\[\]\n]+)\]\(#cite-(\w+)\)", text)
+    assert len(links) == text.count("#cite-")
+    for words, key in links:
+        surname = Text.from_latex(entries[key].persons["author"][0].last_names[-1])
+        assert str(surname) in words
+        assert entries[key].fields["year"] in words
+
+
+@chapters
+def test_a_chapter_declares_all_that_it_reads(name, tiny_settings):
+    """Or a run with --only would lack it."""
+    text = (RESOURCES / "notebooks" / f"{name}.py").read_text("utf-8")
+    read = set(re.findall(r"""study(?:\[|\.has\()["'](\w+)""", text))
+    read |= {sample for sample in samples.NAMES if f"study.{sample}" in text}
+    assert read <= set(Study(load_profile("quick", tiny_settings)).needed_by([name]))

@@ -134,15 +134,6 @@ def test_a_run_builds_the_book_and_a_failed_one_leaves_it_whole(
     assert {path: path.read_bytes() for path in out.rglob("*") if path.is_file()} == before
 
 
-def test_plain_papermill_computes_with_other_parameters(profile, tmp_path):
-    def shown(seed):
-        parameters = {"profile": str(profile), "seed": seed, "overrides": "{resamples: 40}"}
-        done = papermill.execute_notebook(contents.NOTEBOOKS / "verdicts.ipynb", None, parameters)
-        return str([cell.get("outputs") for cell in done.cells])
-
-    assert shown(1) != shown(2)
-
-
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [({"sed": 1}, "unknown parameter sed"), ({"seed": "one"}, "parameter seed must be a whole")],

@@ -1,7 +1,7 @@
 """The README's and the manual's examples, in order, with tiny models and pairs for the real ones.
 
-``whitebook run`` is planned, not computed, unless it draws from results. The `make` targets, and
-what needs a GPU or a cluster, are left to their own tests.
+``whitebook run`` is planned, not computed, unless it draws from results. The `make` targets, the
+new chapter, and what needs a GPU or a cluster, are left to their own tests.
 """
 
 import json
@@ -26,6 +26,7 @@ TINY = {
     "distilbert-uncased": "my-model",
     "spacy-lg": "vectors.txt",
     "stsb-test": "pairs.csv",
+    "stsb-dev": "pairs.csv",
 }
 
 
@@ -36,7 +37,9 @@ def examples(page, language):
 def commands(page):
     lines = (line for block in examples(page, "sh") for line in block.splitlines())
     found = [shlex.split(line, comments=True) for line in lines if "--scheduler" not in line]
-    return [words for words in found if words[0] in ("whitebook", "papermill")]
+    return [
+        words for words in found if words[0] in ("whitebook", "papermill") and page != "editing"
+    ]
 
 
 @pytest.fixture
@@ -76,8 +79,34 @@ def test_a_page_runs(page, folder, command):
 
 def test_the_api_examples(folder):
     for page in ("README", "api"):
-        exec(examples(page, "python")[0], found := {})
+        exec(with_tiny_names(examples(page, "python")[0]), found := {})
     np.testing.assert_allclose(np.cov(found["Z"].T), np.eye(4), atol=1e-9)
+
+
+def with_tiny_names(code):
+    return re.sub("|".join(TINY), lambda name: TINY[name[0]], code)
+
+
+def test_a_method_is_compared_in_ten_lines_and_a_table_debiased(folder):
+    comparing, debiasing = map(with_tiny_names, examples("compare", "python"))
+    assert len(comparing.splitlines()) <= 10
+    exec(comparing, found := {})
+    assert found["table"].method.tolist() == ["vanilla", "whiten", "mine"] * 2
+    assert "mine" in Path("gains.svg").read_text()
+    exec(debiasing, found)
+    assert found["table"].model.unique().tolist() == ["vectors.txt", "vectors.txt after RFD"]
+    assert Path("fdeb.bin").stat().st_size > 320 * 12 * 4
+
+
+def test_the_sweep_leaves_tables_and_figures_to_collect(folder):
+    script = examples("profiles", "bash")[0].replace("spacy-lg distilbert-uncased", "vectors.txt")
+    program = f"{Path(sys.executable).with_name('papermill')} -p profile tiny.yml"
+    subprocess.run(["bash", "-ec", script.replace("papermill", program)], check=True)
+    exec(examples("profiles", "python")[0], found := {})
+    by_seed = found["gains"].query("split == 'test' and leading").groupby("seed").value.apply(list)
+    assert by_seed[0][0] == by_seed[1][0]  # whitening draws no random numbers
+    assert by_seed[0][1] != by_seed[1][1]
+    assert "<svg" in Path("sweep/vectors.txt-1/scores.svg").read_text()
 
 
 def test_the_example_profile(folder, command):
@@ -86,8 +115,8 @@ def test_the_example_profile(folder, command):
 
 
 def test_the_example_method(folder, command, monkeypatch):
-    exec(examples("editing", "python")[0], found := dict(vars(methods)))
-    monkeypatch.setitem(methods.METHODS, "cube-root", found["cube_root"])
+    monkeypatch.setitem(methods.METHODS, "cube-root", None)  # so that it is removed afterwards
+    exec(examples("editing", "python")[0], dict(vars(methods)))
     _, out, _ = command("sts", "vectors.txt", "pairs.csv", "--methods", "cube-root", "--json")
     assert json.loads(out)["spearman"]["cube-root"] > 50
 

@@ -15,11 +15,6 @@ from whitebook.study.saving import models_in
 def adopt(run: Results, folder: Path, names: list[str], models: list[str]) -> None:
     """Replace these models' rows of these tables in ``folder``; with no models, every row."""
     edition = Results(folder)
-    for role in run.run["data"].keys() & edition.run["data"].keys():
-        if run.run["data"][role] != edition.run["data"][role]:
-            raise InputError(
-                f"the run's {role} pairs are not the edition's, so rows cannot be mixed"
-            )
     record = _origins(edition)
     for name in names:
         taken = _origins(run).query("table == @name")
@@ -27,6 +22,7 @@ def adopt(run: Results, folder: Path, names: list[str], models: list[str]) -> No
         if name in samples.NAMES:
             shutil.copyfile(run.folder / f"{name}.npz", folder / f"{name}.npz")
         elif models and name in edition:
+            _check_data(run, edition)
             _write(folder / f"{name}.csv", _mixed(edition[name], run[name], models, name))
             taken, replaced = taken[taken.model.isin(models)], replaced & record.model.isin(models)
         else:
@@ -36,6 +32,14 @@ def adopt(run: Results, folder: Path, names: list[str], models: list[str]) -> No
             )
         record = pd.concat([record[~replaced], taken])
     _write(folder / "provenance.csv", record)
+
+
+def _check_data(run: Results, edition: Results) -> None:
+    for role, pairs in edition.run["data"].items():
+        if run.run["data"].get(role) != pairs:
+            raise InputError(
+                f"the run's {role} pairs are not the edition's, so rows cannot be mixed"
+            )
 
 
 def _mixed(old: pd.DataFrame, new: pd.DataFrame, models: list[str], name: str) -> pd.DataFrame:

@@ -16,6 +16,19 @@ from nbformat import NotebookNode
 from whitebook.commands import notebooks
 from whitebook.study import contents
 
+HEADER = """\
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+"""
+
 
 def content(notebook: NotebookNode) -> str:
     """A hash of what an author writes: each cell's kind, text and tags."""
@@ -41,11 +54,9 @@ def pair(script: Path) -> bool:
 
 
 def _write_script(notebook: NotebookNode, script: Path) -> None:
-    kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
-    settings = {"formats": "ipynb,py:percent", "cell_metadata_filter": "tags,-all"}
-    settings["notebook_metadata_filter"] = "-jupytext.text_representation"
-    notebook.metadata = nbformat.from_dict({"kernelspec": kernel, "jupytext": settings})
-    jupytext.write(notebook, script, fmt="py:percent")
+    only_tags = {"notebook_metadata_filter": "-all", "cell_metadata_filter": "tags,-all"}
+    notebook.metadata = nbformat.from_dict({"jupytext": only_tags})
+    script.write_text(HEADER + jupytext.writes(notebook, fmt="py:percent"), "utf-8")
 
 
 if __name__ == "__main__":

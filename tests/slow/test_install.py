@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import sysconfig
-import zipfile
 
 import pytest
 
@@ -24,7 +23,6 @@ def test_an_installed_package_builds_the_book(route, tmp_path, tiny_settings):
     if route == "wheel":
         run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, RESOURCES)
         (target,) = tmp_path.glob("*.whl")
-        assert not [name for name in zipfile.ZipFile(target).namelist() if "/results/" in name]
 
     run(sys.executable, "-m", "venv", "--without-pip", "env")
     python = tmp_path / "env" / "bin" / "python"
@@ -35,6 +33,8 @@ def test_an_installed_package_builds_the_book(route, tmp_path, tiny_settings):
     assert run(python, "-c", "import whitebook; print(whitebook.__file__)").startswith(
         str(packages)
     )
+
+    assert "scores" in run(python, "-c", "import whitebook; print(whitebook.open_results().names)")
 
     (tmp_path / "test.yml").write_text(json.dumps(tiny_settings))
     printed = run(python.with_name("whitebook"), "run", "--profile", "test.yml")

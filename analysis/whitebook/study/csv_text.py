@@ -10,8 +10,8 @@ import pandas as pd
 FORMULA = re.compile(r"\A(?='*[=+\-@\t\r])")
 GUARDED = re.compile(r"\A'(?='*[=+\-@\t\r])")
 TEXT_COLUMNS = (
-    "model", "requested", "data", "subset", "revision", "commit", "recipe", "control", "note",
-    "word", "first", "second", "kept", "concept",
+    "model", "requested", "data", "subset", "revision", "profile", "commit", "recipe", "control",
+    "note", "word", "first", "second", "kept", "concept",
 )  # fmt: skip
 
 

@@ -13,7 +13,7 @@ from whitebook.cache.steps import Step, ordered
 from whitebook.study import results
 from whitebook.study.materials import Materials
 
-COLUMNS = ["table", "model", "commit", "device", "finished"]
+COLUMNS = ["table", "model", "profile", "commit", "device", "finished"]
 
 
 def describe(materials: Materials, steps: Sequence[Step]) -> dict[str, Any]:
@@ -44,11 +44,11 @@ def describe(materials: Materials, steps: Sequence[Step]) -> dict[str, Any]:
     }
 
 
-def origins(name: str, step: Step, models: Iterable[str]) -> pd.DataFrame:
+def origins(name: str, models: Iterable[str], profile: str, step: Step) -> pd.DataFrame:
     """Rows of ``provenance.csv``, for the models to which a finished step gave rows of a table."""
     own = store.describe(step.key)
     devices = _each_once(entry["device"] for entry in _entries([step]))
-    rows = [[name, model, own["commit"], devices, own["finished"]] for model in models]
+    rows = [[name, model, profile, own["commit"], devices, own["finished"]] for model in models]
     return pd.DataFrame(rows, columns=COLUMNS)
 
 

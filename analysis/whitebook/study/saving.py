@@ -47,9 +47,11 @@ def as_json(run: dict[str, Any]) -> bytes:
 
 def _origins(study: Study, name: str) -> Iterator[pd.DataFrame]:
     for step in study.of(name):
-        yield provenance.origins(name, step, models_in(step.rows(name)))
+        yield provenance.origins(name, models_in(step.rows(name)), study.profile.name, step)
     for sample in samples.plan(study.materials, name) if name in samples.NAMES else []:
-        yield provenance.origins(name, sample, sample.result()["models"].tolist())
+        yield provenance.origins(
+            name, sample.result()["models"].tolist(), study.profile.name, sample
+        )
 
 
 def models_in(table: pd.DataFrame) -> list[str]:

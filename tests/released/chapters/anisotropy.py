@@ -1,0 +1,240 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # The shape of embeddings
+#
+# **Do word vectors use their space evenly, and does word frequency shape what they do use?**
+
+# %% tags=["parameters"]
+profile = "quick"  # quick, cpu, paper, or a YAML file
+overrides = {}  # changes to the profile, such as {"static.seeds": 2}
+models = None  # a list, in place of the profile's
+seed = None  # in place of the profile's
+results = ""  # a finished run's results, to draw from in place of computing
+
+# %% tags=["setup"]
+import numpy as np
+import pandas as pd
+
+from whitebook import Whitening, isoscore
+from whitebook.chapter import open_study
+from whitebook.isotropy import isoscore_steps, mean_cosine, spectrum
+from whitebook.plots import geometry as plot
+from whitebook.plots import interactive, show, toy
+from whitebook.prose import (
+    crosstab,
+    each,
+    estimate,
+    listed,
+    number,
+    plain,
+    say,
+    table,
+)
+
+study = open_study(profile, overrides, models, seed, results)
+
+# %% tags=["prose"]
+geometry, frequency = study["geometry"], study["frequency"]
+spectra, raw = study["spectra"], geometry.query("state == 'raw'")
+variances = {name: rows.variance.to_numpy() for name, rows in spectra.groupby("model", sort=False)}
+summary = raw.assign(
+    dimensions=[len(variances[name]) for name in raw.model],
+    top=[variances[name][0] / variances[name].mean() for name in raw.model],
+    after=geometry.query("state == 'whitened'").mean_cosine.to_numpy(),
+)
+share = frequency.query("measure == 'cosine share' and state == 'raw'")
+say(
+    "Evenly spread vectors vary equally in all directions. In real ones, the strongest direction beats "
+    f"the average by a factor of {each(summary, lambda row: number(row.top))}. If you draw two words at random, how common they "
+    f"are explains a part of their cosine: {each(share, lambda row: f'{row.value:.1f}%')}.",
+)
+
+# %% [markdown]
+# ## The narrow cone
+#
+# We compare embeddings by the cosine of the angle between them. That works only if unrelated words
+# point in unrelated directions. A cloud that sits far from the origin and is stretched along one line
+# is *anisotropic*: seen from the origin it is a narrow cone, and everything in it looks like everything
+# else {cite:p}`ethayarajh2019`. Here is one made of toy points.
+
+# %%
+points = toy.ellipse()
+white = Whitening().fit_transform(points)
+show(
+    toy.clouds({"anisotropic": points, "whitened": white}, rays=True),
+    f"Toy points, with rays from the origin to some of them. The mean cosine of a random pair is "
+    f"{number(mean_cosine(points), 2)} on the left and {number(mean_cosine(white), 2)} on the right.",
+    alt="A thin cloud seen from the origin as a narrow cone, and a round cloud about the origin.",
+)
+
+# %% [markdown]
+# Whitening mended two faults there: the cloud was off centre, and it was stretched. We will need a
+# measure for each.
+#
+# ## Real embeddings
+#
+# A *static* model is a table with one vector for each word; we take a random sample of its rows. A
+# *contextual* model gives a token a new vector in every sentence; we run it on sentences of the
+# training corpus, and keep one random occurrence of each token type, so that common tokens do not
+# swamp rare ones.
+#
+# The stretch shows in the *spectrum*: the variance along each principal component, which is an
+# eigenvalue of the covariance matrix.
+
+# %%
+show(
+    plot.spectra(spectra),
+    "Spectra of real word vectors. Once whitened, these same vectors follow the dotted line.",
+    alt="Falling curves of variance against component number, and their running totals.",
+)
+
+# %%
+names = {"top": "first / average variance", "mean_cosine": "mean cosine", "after": "once whitened"}
+table(summary[["model", "words", "dimensions", *names]].rename(columns=names), 2)
+say(
+    "The mean cosine is taken over every pair of sampled words. Without a cone it would be zero; "
+    f"it is furthest from that for {plain(raw.model[raw.mean_cosine.abs().idxmax()])}."
+)
+
+# %% [markdown]
+# ## Measuring isotropy
+#
+# The mean cosine is popular, but it mostly measures how far off centre the cloud is. A measure of
+# *shape* should not care where the cloud sits, how large it is, or how it is turned. IsoScore
+# {cite:p}`rudman2022` is built to be blind to all three, in six steps:
+#
+# 1. Turn the cloud onto its principal components.
+# 2. Take the variance along each of its $d$ axes, giving a vector $v$.
+# 3. Scale that to the length of a vector of ones: $\hat v = \sqrt d \, v / \lVert v \rVert$.
+# 4. Measure the *defect*, its distance from that vector as a share of the greatest possible:
+#    $\delta = \lVert \hat v - \mathbf 1 \rVert / \sqrt{2 (d - \sqrt d)}$.
+# 5. Turn the defect into the share of dimensions in even use:
+#    $\phi = (d - \delta^2 (d - \sqrt d))^2 / d^2$.
+# 6. Stretch that share, which is at least $1/d$, to run from zero to one: $(d \phi - 1) / (d - 1)$.
+
+# %%
+rows = []
+for name, values in {"toy points": spectrum(points), **variances}.items():
+    steps = isoscore_steps(values)
+    first_two = [f"{steps[key][0]:.2f}, {steps[key][1]:.2f}" for key in ("variances", "normalised")]
+    rows.append([name, *first_two, steps["defect"], steps["used"], steps["score"]])
+columns = [
+    "vectors",
+    "1, 2: largest variances",
+    "3: scaled",
+    "4: defect",
+    "5: in use",
+    "6: IsoScore",
+]
+table(pd.DataFrame(rows, columns=columns), 3)
+say(
+    "Do not compare those scores across models without care. A finite sample is never perfectly even: "
+    "$n$ points from a round cloud in $d$ dimensions score about $n / (n + d)$. That ceiling is "
+    f"{each(summary, lambda row: number(row.words / (row.words + row.dimensions), 2))}."
+)
+
+# %% [markdown]
+# Now move, enlarge and turn the toy cloud, and see which measure notices.
+
+# %% tags=["show"]
+turn = np.array([[0.6, 0.8], [-0.8, 0.6]])
+changed = {
+    "as it was": points,
+    "centred": points - points.mean(axis=0),
+    "ten times larger": 10 * points,
+    "turned": points @ turn,
+    "whitened": white,
+    "whitened, then moved": white + 10,
+}
+rows = [(name, isoscore(X), mean_cosine(X)) for name, X in changed.items()]
+table(pd.DataFrame(rows, columns=["toy points", "IsoScore", "mean cosine"]), 3)
+
+# %% [markdown]
+# IsoScore changes only when the shape does. The mean cosine calls a thin cloud even once it is centred,
+# and a round one uneven once it is moved.
+#
+# ## Is frequency in the shape?
+#
+# {cite:t}`mu2018` saw that the leading components of static embeddings sort words by how common they
+# are. Figures 2 and 3 of {cite:t}`sasaki2023`, which we call *the paper*, draw this, whiten, and draw it again. Those are the first two columns
+# below.
+
+# %%
+cloud = study["cloud"]
+show(
+    plot.clouds(cloud),
+    "Words on the first two components, from frequent (black) to rare (yellow). Left: before "
+    "whitening. Middle: after, on components found afresh, as in the paper. Right: after, on the "
+    "same two directions as on the left.",
+    alt="For each model, three scatter plots of words coloured by frequency rank.",
+)
+
+# %% [markdown]
+# Drag the slider to watch the same words go from the left column to the right one, and then to the middle.
+
+# %%
+interactive.cloud(cloud)
+
+# %%
+rows = []
+for name, words in cloud.groupby("model", sort=False):
+    for view, title in plot.VIEWS.items():
+        axes = words[[f"{view}_1", f"{view}_2"]]
+        strongest = axes.corrwith(np.log(words["rank"])).abs().max()
+        rows.append({"model": name, "view": title, "r": strongest})
+say("The larger of the two axes' correlations with log rank, ignoring sign, in each panel:")
+crosstab(pd.DataFrame(rows), ["model"], "view", lambda row: number(row.r, 2))
+
+# %% [markdown]
+# The paper takes mixed colours in the middle column as evidence that frequency is gone. But white data
+# has the same variance in every direction, so it has no principal components of its own: a fresh PCA
+# returns two directions chosen by sampling noise, out of hundreds, and these will miss frequency
+# wherever it lies. The right column shows the *same whitened vectors* along the old directions.
+# Whitening only rescaled those, so their correlation with rank is exactly what it was. The picture alone
+# proves nothing.
+#
+# We need measures that no rotation changes. Here are three:
+#
+# - **Variance share**: the percentage of all variance that log rank explains.
+# - **Cosine share**: the percentage of the variation in random pairs' cosines that the two words' log
+#   ranks explain, by their sum and product. This is what a similarity task feels.
+# - **Probe AUC**: how well a linear classifier tells *popular* words, the most frequent part of the
+#   vocabulary, from *rare* ones, on word types it was not fitted on. One half is chance.
+
+# %%
+crosstab(
+    frequency.query("state != 'fall'"),
+    ["model", "measure"],
+    "state",
+    lambda row: estimate(row, 2, signed=False),
+)
+cosine = frequency.query("measure == 'cosine share'")
+fell = cosine.query("state == 'fall' and low > 0").model
+kept = frequency.query("measure == 'probe AUC' and state == 'whitened'")
+say(
+    "Brackets are 95% intervals from resampling words. "
+    + (
+        f"Whitening clearly lowers frequency's share of the cosine for {listed(map(plain, fell))}. "
+        if len(fell)
+        else "Whitening does not clearly lower frequency's share of the cosine for any model. "
+    )
+    + "What is left of that share is "
+    + each(cosine.query("state == 'whitened'"), lambda row: f"{row.value:.2f}%")
+    + f". Yet the probe's AUC is still {each(kept, lambda row: number(row.value, 2))}."
+)
+
+# %% [markdown]
+# The probe cannot tell that anything happened, and that is a theorem rather than a finding: whitening
+# can be undone, so whatever a linear classifier could read before, it can read after. Nor can any one
+# direction hold more than its even share of the variance once the vectors are white. **Whitening does
+# not erase frequency; it takes away frequency's extra weight.** The [next chapter](variants.ipynb)
+# shows how.

@@ -1,0 +1,112 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # What Whitening Removes
+#
+# Whitening gives a set of vectors the same spread in every direction, and often makes word embeddings
+# agree better with people. Why? {cite:t}`sasaki2023` compared it with *reconstruction-based frequency
+# debiasing* (RFD), a training method meant to remove word frequency and nothing else. We ran their study again, with controls and intervals.
+
+# %% tags=["parameters"]
+profile = "quick"  # quick, cpu, paper, or a YAML file
+overrides = {}  # changes to the profile, such as {"static.seeds": 2}
+models = None  # a list, in place of the profile's
+seed = None  # in place of the profile's
+results = ""  # a finished run's results, to draw from in place of computing
+
+# %% tags=["setup"]
+from whitebook.chapter import open_study
+from whitebook.experiments import RANDOM
+from whitebook.plots import scores as plot
+from whitebook.plots import show
+from whitebook.prose import budget, crosstab, effects, lineup, plain, say, span
+from whitebook.summary import CLAIMS, better, first_component, largest_parts, sign
+
+study = open_study(profile, overrides, models, seed, results)
+
+# %% tags=["prose"]
+gains = study["gains"].query("split == 'test' and leading")
+gains = gains[gains.model.isin(study["chosen"].model)]
+show(
+    plot.gains(gains),
+    "Changes in the *score*: how well cosines rank sentence pairs as people do, out of a hundred. Bars and "
+    f"brackets are 95% intervals, and the band is one point either side of zero. {lineup(study['models'])} {budget(study['chosen'])}",
+    alt="Three panels with a point and an interval for each model.",
+)
+verdicts = study["verdicts"].query("verdict != 'not run'")
+verdicts = verdicts[verdicts.claim.isin(CLAIMS)]
+claim = "the paper's claim"
+crosstab(verdicts.assign(**{claim: verdicts.claim.map(CLAIMS)}), [claim], "model", sign)
+say(
+    "✓ reproduced, ✗ not reproduced, ? inconclusive, and a dash for not tested. "
+    + "† marks a short training budget, which can bear a claim out but cannot refute it. "
+    * verdicts.short_budget.any().item()
+    + "A stand-in's verdicts are its own. [The verdicts](verdicts.ipynb) give the numbers and the rules. "
+    + effects(
+        study["gains"].query("split == 'test' and not leading and contrast == 'Fdeb-wh - Fdeb'"),
+        "The two ways to train RFD need not agree: trained the other way, whitening after it",
+    )
+)
+
+# %% [markdown]
+# ## Three ways in
+#
+# - **Learn whitening.** Start with [the shape of embeddings](anisotropy.ipynb), then see
+#   [five ways to whiten](variants.ipynb). Both need only first-year linear algebra.
+# - **Check the paper.** Follow its argument through [frequency debiasing](rfd.ipynb),
+#   [the similarity scores](sts.ipynb) and [rare words](frequency.ipynb) to
+#   [the verdicts](verdicts.ipynb).
+# - **Try your own model.** [Install the package](manual/install.md), and one command
+#   [tells you whether to whiten it](manual/models.md).
+#
+# ## Behind the claims
+#
+# The paper concludes that from *static* embeddings, such as GloVe, whitening mostly removes a bias of word
+# frequency, and that from *contextual* ones, such as BERT, it removes something more. A claim can reproduce
+# while that explanation fails, so we tested the explanation too.
+
+# %% tags=["prose"]
+probed = study["chosen"].query("control == ''")
+off, on = (
+    study["gains"].query(f"split == 'test' and contrast == '{name}'")
+    for name in ("lambda 0 - vanilla", "Fdeb - lambda 0")
+)
+say(
+    "[**Does RFD remove frequency?**](rfd.ipynb) We train a classifier to tell frequent words from rare. Its "
+    f"AUC, which is one half for guessing and one for perfect, is {span(probed.probe_before, 2)} before RFD and "
+    f"{span(probed.probe, 2)} after.",
+    "**Is frequency why RFD helps?** One part of RFD, the *adversary*, knows about frequency. "
+    + effects(off, "With that part off, the authors' static training")
+    + " "
+    + effects(on, "Switching it on then")
+    if len(off)
+    else "",
+)
+fits = study["fits"].query("state == 'pretrained' and fit == 'scored sentences'")
+after = study["fits"].query("state == 'Fdeb' and fit == 'scored sentences'")
+static = study["models"].query("kind == 'static'").model
+say(
+    f"[**What does whitening remove?**](removes.ipynb) {largest_parts(study['parts'])}",
+    first_component(study["directions"]),
+    "**Are static models really different?** The authors fit their whitening on the vocabulary, but a "
+    "transformer's on the sentences being scored. "
+    + effects(
+        fits[fits.model.isin(static) | (fits.model == RANDOM)], "Fitted the second way, whitening"
+    )
+    + " "
+    + effects(
+        after[after.model.isin(static)],
+        "After RFD, where the paper expects nothing, that whitening",
+    ),
+    f"[**Is there something better?**](instead.ipynb) {better(study['comparison'])}",
+    f"This copy of the book ran the profile *{plain(study.run['profile']['name'])}*. Every result in it, and "
+    "every sentence that depends on one, was computed from that run.",
+)
