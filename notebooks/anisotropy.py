@@ -24,22 +24,16 @@ out = None  # a folder in which to leave the tables as CSV and the figures as SV
 # %% tags=["setup"]
 import numpy as np
 import pandas as pd
+import seaborn.objects as so
 
-from whitebook import Whitening, isoscore
+from whitebook import Whitening
+from whitebook.show import interactive, shared
 from whitebook.show.chapter import open_study
-from whitebook.isotropy import isoscore_steps, mean_cosine, spectrum
-from whitebook.plots import geometry as plot
-from whitebook.plots import interactive, show, toy
-from whitebook.prose import (
-    crosstab,
-    each,
-    estimate,
-    listed,
-    number,
-    plain,
-    say,
-    table,
-)
+from whitebook.show.figures import draw, show
+from whitebook.show.findings import finding
+from whitebook.show.prose import each, estimate, listed, number, plain, say
+from whitebook.show.tables import crosstab, table
+from whitebook.show.theme import BLUE, GREY
 
 study = open_study(profile, overrides, models, seed, results, out)
 
@@ -65,13 +59,41 @@ say(
 # We compare embeddings by the cosine of the angle between them. That works only if unrelated words
 # point in unrelated directions. A cloud that sits far from the origin and is stretched along one line
 # is *anisotropic*: seen from the origin it is a narrow cone, and everything in it looks like everything
-# else {cite:p}`ethayarajh2019`. Here is one made of toy points.
+# else ([Ethayarajh, 2019](#cite-ethayarajh2019)). The mean cosine of all its pairs says how alike. Here is
+# that measure, and a cone made of toy points.
+
+
+# %% tags=["show"]
+def mean_cosine(X):
+    n = len(X)
+    total = (X / np.linalg.norm(X, axis=1, keepdims=True)).sum(axis=0)
+    # total @ total adds up every pair's cosine, and a one for each row with itself.
+    return (total @ total - n) / (n * (n - 1))
+
+
+rng = np.random.default_rng(0)
+points = rng.normal(size=(400, 2)) @ [[1.7, 0.8], [0.0, 0.5]] + [5.0, 3.5]
+white = Whitening().fit_transform(points)
 
 # %%
-points = toy.ellipse()
-white = Whitening().fit_transform(points)
+states = {"anisotropic": points, "whitened": white}
+toy = pd.concat(
+    pd.DataFrame(X, columns=["x", "y"]).assign(state=name) for name, X in states.items()
+)
+plot = (
+    so.Plot(toy.reset_index(), x="x", y="y")
+    .facet("state")
+    .share(x=False, y=False)
+    .add(so.Dot(color=BLUE, pointsize=2.5, edgewidth=0))
+)
+figure = draw(plot)
+for ax, X in zip(figure.axes, states.values(), strict=True):
+    for x, y in X[:40]:
+        ax.plot([0, x], [0, y], color=GREY, linewidth=0.4, zorder=0)
+    ax.set_aspect("equal", adjustable="datalim")
 show(
-    toy.clouds({"anisotropic": points, "whitened": white}, rays=True),
+    figure,
+    "cone",
     f"Toy points, with rays from the origin to some of them. The mean cosine of a random pair is "
     f"{number(mean_cosine(points), 2)} on the left and {number(mean_cosine(white), 2)} on the right.",
     alt="A thin cloud seen from the origin as a narrow cone, and a round cloud about the origin.",
@@ -93,8 +115,9 @@ show(
 
 # %%
 show(
-    plot.spectra(spectra),
-    "Spectra of real word vectors. Once whitened, these same vectors follow the dotted line.",
+    shared.spectra(spectra),
+    "spectra",
+    "Spectra of real word vectors. Once whitened, these same vectors follow the level grey line.",
     alt="Falling curves of variance against component number, and their running totals.",
 )
 
@@ -111,7 +134,7 @@ say(
 #
 # The mean cosine is popular, but it mostly measures how far off centre the cloud is. A measure of
 # *shape* should not care where the cloud sits, how large it is, or how it is turned. IsoScore
-# {cite:p}`rudman2022` is built to be blind to all three, in six steps:
+# ([Rudman et al., 2022](#cite-rudman2022)) is built to be blind to all three, in six steps:
 #
 # 1. Turn the cloud onto its principal components.
 # 2. Take the variance along each of its $d$ axes, giving a vector $v$.
@@ -121,22 +144,65 @@ say(
 # 5. Turn the defect into the share of dimensions in even use:
 #    $\phi = (d - \delta^2 (d - \sqrt d))^2 / d^2$.
 # 6. Stretch that share, which is at least $1/d$, to run from zero to one: $(d \phi - 1) / (d - 1)$.
+#
+# Here they are in code, a line each. We run them on the toy cloud and on a transformer's token states,
+# which the run kept. For scale, we also run them on as many points from a round cloud.
+
+
+# %% tags=["show"]
+def six_steps(X):
+    d = X.shape[1]
+    turned = X @ np.linalg.eigh(np.cov(X.T)).eigenvectors  # 1
+    spread = turned.var(axis=0)  # 2
+    scaled = np.sqrt(d) * spread / np.linalg.norm(spread)  # 3
+    defect = np.linalg.norm(scaled - 1) / np.sqrt(2 * (d - np.sqrt(d)))  # 4
+    in_use = (d - defect**2 * (d - np.sqrt(d))) ** 2 / d**2  # 5
+    score = (d * in_use - 1) / (d - 1)  # 6
+    return {"largest scaled": scaled.max(), "defect": defect, "in use": in_use, "IsoScore": score}
+
+
+clouds = {"toy points": points}
+tokens = study.token_sample()
+if tokens:
+    clouds["token states"] = tokens.vectors
+    clouds["the same, centred"] = tokens.vectors - tokens.vectors.mean(axis=0)
+    clouds["a round cloud"] = np.random.default_rng(1).normal(size=tokens.vectors.shape)
+worked = pd.DataFrame(
+    {"vectors": name, **six_steps(X), "mean cosine": mean_cosine(X)} for name, X in clouds.items()
+)
 
 # %%
-rows = []
-for name, values in {"toy points": spectrum(points), **variances}.items():
-    steps = isoscore_steps(values)
-    first_two = [f"{steps[key][0]:.2f}, {steps[key][1]:.2f}" for key in ("variances", "normalised")]
-    rows.append([name, *first_two, steps["defect"], steps["used"], steps["score"]])
-columns = [
-    "vectors",
-    "1, 2: largest variances",
-    "3: scaled",
-    "4: defect",
-    "5: in use",
-    "6: IsoScore",
-]
-table(pd.DataFrame(rows, columns=columns), 3)
+table(study.keep("worked_isoscores", worked), 3)
+if tokens:
+    count, width = tokens.vectors.shape
+    _, real, centred, ball = (row for _, row in worked.iterrows())
+    finding(
+        f"The sample is one use each of {count:,} token types in {plain(tokens.model)}. Of their "
+        f"{width} dimensions they use the equivalent of {real['in use'] * width:.0f} evenly, for an "
+        f"IsoScore of {real.IsoScore:.2f}, where the round cloud scores {ball.IsoScore:.2f}. "
+        f"Centring takes their mean cosine from {number(real['mean cosine'], 2)} to "
+        f"{number(centred['mean cosine'], 2)} and leaves their IsoScore as it was. So the cone is "
+        "gone, and the stretch is not.",
+        holds=real.IsoScore < 0.8 * ball.IsoScore
+        and real["mean cosine"] > 0.1
+        and abs(centred["mean cosine"]) < 0.02
+        and np.isclose(real.IsoScore, centred.IsoScore),
+        instead=f"{count:,} token states of {plain(tokens.model)} score {real.IsoScore:.2f} as they "
+        f"are and {centred.IsoScore:.2f} once centred, with mean cosines of "
+        f"{number(real['mean cosine'], 2)} and {number(centred['mean cosine'], 2)}. A round cloud "
+        f"scores {ball.IsoScore:.2f}.",
+    )
+
+# %% [markdown]
+# To see how much the score owes to the few strongest directions, put `std` in place of `var` in the
+# second step. To see what the first step is for, make it `turned = X`.
+#
+# The study scores every model in the same way. It takes all the words that it sampled, and the run may
+# keep only some of them for the cell above. Fewer words tend to score lower.
+
+# %%
+scored = summary[["model", "words", "dimensions", "isoscore"]]
+table(scored.rename(columns={"isoscore": "IsoScore"}), 3)
 say(
     "Do not compare those scores across models without care. A finite sample is never perfectly even: "
     "$n$ points from a round cloud in $d$ dimensions score about $n / (n + d)$. That ceiling is "
@@ -156,8 +222,9 @@ changed = {
     "whitened": white,
     "whitened, then moved": white + 10,
 }
-rows = [(name, isoscore(X), mean_cosine(X)) for name, X in changed.items()]
-table(pd.DataFrame(rows, columns=["toy points", "IsoScore", "mean cosine"]), 3)
+rows = [(name, six_steps(X)["IsoScore"], mean_cosine(X)) for name, X in changed.items()]
+noticed = pd.DataFrame(rows, columns=["toy points", "IsoScore", "mean cosine"])
+table(study.keep("toy_measures", noticed), 3)
 
 # %% [markdown]
 # IsoScore changes only when the shape does. The mean cosine calls a thin cloud even once it is centred,
@@ -165,22 +232,25 @@ table(pd.DataFrame(rows, columns=["toy points", "IsoScore", "mean cosine"]), 3)
 #
 # ## Is frequency in the shape?
 #
-# {cite:t}`mu2018` saw that the leading components of static embeddings sort words by how common they
-# are. Figures 2 and 3 of {cite:t}`sasaki2023`, which we call *the paper*, draw this, whiten, and draw it again. Those are the first two columns
+# [Mu and Viswanath (2018)](#cite-mu2018) saw that the leading components of static embeddings sort words by how common they
+# are. Figures 2 and 3 of [Sasaki et al. (2023)](#cite-sasaki2023), which we call *the paper*, draw this, whiten, and draw it again. Those are the first two columns
 # below.
 
 # %%
 cloud = study["cloud"]
+drawn = shared.one_of_each_kind(study["models"]).model
 show(
-    plot.clouds(cloud),
-    "Words on the first two components, from frequent (black) to rare (yellow). Left: before "
-    "whitening. Middle: after, on components found afresh, as in the paper. Right: after, on the "
-    "same two directions as on the left.",
-    alt="For each model, three scatter plots of words coloured by frequency rank.",
+    shared.clouds(cloud[cloud.model.isin(drawn)]),
+    "clouds",
+    "Words on the first two components, with the most frequent third of them in blue and the rarest "
+    "third in orange. Left: before whitening. Middle: after, on components found afresh, as in the "
+    "paper. Right: after, on the same two directions as on the left.",
+    alt="Rows of three scatter plots of words, coloured by frequency. The middle ones look mixed.",
 )
 
 # %% [markdown]
 # Drag the slider to watch the same words go from the left column to the right one, and then to the middle.
+# The menu, and the table below it, have every model.
 
 # %%
 interactive.cloud(cloud)
@@ -188,12 +258,13 @@ interactive.cloud(cloud)
 # %%
 rows = []
 for name, words in cloud.groupby("model", sort=False):
-    for view, title in plot.VIEWS.items():
+    for view, title in shared.VIEWS.items():
         axes = words[[f"{view}_1", f"{view}_2"]]
         strongest = axes.corrwith(np.log(words["rank"])).abs().max()
         rows.append({"model": name, "view": title, "r": strongest})
 say("The larger of the two axes' correlations with log rank, ignoring sign, in each panel:")
-crosstab(pd.DataFrame(rows), ["model"], "view", lambda row: number(row.r, 2))
+correlations = study.keep("cloud_correlations", pd.DataFrame(rows))
+crosstab(correlations, ["model"], "view", lambda row: number(row.r, 2))
 
 # %% [markdown]
 # The paper takes mixed colours in the middle column as evidence that frequency is gone. But white data
@@ -221,13 +292,12 @@ crosstab(
 cosine = frequency.query("measure == 'cosine share'")
 fell = cosine.query("state == 'fall' and low > 0").model
 kept = frequency.query("measure == 'probe AUC' and state == 'whitened'")
+if len(fell):
+    lowered = f"clearly lowers frequency's share of the cosine for {listed(map(plain, fell))}"
+else:
+    lowered = "does not clearly lower frequency's share of the cosine for any model"
 say(
-    "Brackets are 95% intervals from resampling words. "
-    + (
-        f"Whitening clearly lowers frequency's share of the cosine for {listed(map(plain, fell))}. "
-        if len(fell)
-        else "Whitening does not clearly lower frequency's share of the cosine for any model. "
-    )
+    f"Brackets are 95% intervals from resampling words. Whitening {lowered}. "
     + "What is left of that share is "
     + each(cosine.query("state == 'whitened'"), lambda row: f"{row.value:.2f}%")
     + f". Yet the probe's AUC is still {each(kept, lambda row: number(row.value, 2))}."

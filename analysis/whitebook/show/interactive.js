@@ -1,6 +1,6 @@
 document.querySelectorAll("div.interactive:empty").forEach((box) => {
   const W = 640, H = 400, LEFT = 56, BOTTOM = H - 46, models = JSON.parse(box.dataset.models);
-  const INFERNO = [[0, 0, 4], [87, 16, 110], [188, 55, 84], [249, 142, 9], [245, 219, 76]];
+  const THIRDS = [["frequent third", "#0072B2"], ["middle third", "#b0b0b0"], ["rare third", "#D55E00"]];
 
   function add(parent, tag, attributes = {}, text = "") {
     const drawn = tag === "svg" || parent instanceof SVGElement;
@@ -30,6 +30,8 @@ document.querySelectorAll("div.interactive:empty").forEach((box) => {
 
   function cloud() {
     const stage = slider("raw, white, then turned", 200, 0);
+    const key = add(controls, "span");
+    THIRDS.forEach(([name, colour]) => add(key, "span", { style: `color: ${colour}` }, " ● ").after(name));
     let dots, places, note;
     function move() {
       const from = stage.value < 100 ? 0 : 2, t = stage.value / 100 - from / 2;
@@ -45,12 +47,9 @@ document.querySelectorAll("div.interactive:empty").forEach((box) => {
     }
     function draw() {
       frame("component 1", "component 2");
-      const logs = model().ranks.map(Math.log), sorted = [...logs].sort((a, b) => a - b);
-      const low = sorted[Math.floor(0.02 * logs.length)], span = sorted.at(-1) - low || 1;
-      dots = logs.map((value) => {
-        const at = 3.999 * Math.max((value - low) / span, 0), [a, b] = INFERNO.slice(Math.floor(at));
-        return add(svg, "circle", { r: 2.6, fill: `rgb(${a.map((c, i) => c + (b[i] - c) * (at % 1))})` });
-      });
+      const { ranks } = model(), sorted = [...ranks].sort((a, b) => a - b);
+      const third = (rank) => Math.floor((THIRDS.length * sorted.indexOf(rank)) / ranks.length);
+      dots = ranks.map((rank) => add(svg, "circle", { r: 2.6, fill: THIRDS[third(rank)][1] }));
       note = add(svg, "text", { stroke: "white", "stroke-width": 5, "paint-order": "stroke", "font-weight": "bold" });
       move();
     }

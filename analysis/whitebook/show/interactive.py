@@ -31,7 +31,7 @@ def cloud(table: pd.DataFrame) -> None:
             "ranks": rows["rank"].tolist(),
             "points": points.to_numpy().tolist(),
         }
-    _show("cloud", data, "Words as points, from frequent in black to rare in yellow.")
+    _show("cloud", data, "Words as points, the frequent in blue and the rare in orange.")
 
 
 def sweep(table: pd.DataFrame) -> None:
