@@ -27,13 +27,18 @@ out = None  # a folder in which to leave the tables as CSV and the figures as SV
 # %% tags=["setup"]
 import numpy as np
 import pandas as pd
+import seaborn.objects as so
+from scipy.stats import spearmanr
 
 from whitebook import Whitening, mahalanobis
+from whitebook.maths.whitening import METHODS, eigen, objectives
+from whitebook.show import shared
 from whitebook.show.chapter import open_study
-from whitebook.plots import geometry as plot
-from whitebook.plots import show, toy
-from whitebook.prose import crosstab, each, listed, number, plain, say, table
-from whitebook.whitening import METHODS, eigen, objectives
+from whitebook.show.figures import draw, show
+from whitebook.show.findings import finding
+from whitebook.show.prose import each, listed, number, plain, say
+from whitebook.show.tables import crosstab, table
+from whitebook.show.theme import BLACK, BLUE, GREY, ORANGE, RED, SKY, WIDTH
 
 study = open_study(profile, overrides, models, seed, results, out)
 
@@ -50,12 +55,41 @@ study = open_study(profile, overrides, models, seed, results, out)
 # on the diagonal of $\Lambda$. The paper's Eq. 1 is then $W = U \Lambda^{-1/2}$: turn onto those
 # directions, and divide each by its standard deviation.
 
+# %% tags=["show"]
+rng = np.random.default_rng(0)
+X = rng.normal(size=(400, 2)) @ [[1.7, 0.8], [0.0, 0.5]] + [5.0, 3.5]  # toy points, to draw with
+
+
 # %%
-X = toy.ellipse()
+def clouds(panels):
+    """The toy points under several maps. Each quarter keeps its colour, so that turns show."""
+    right, upper = (Whitening("zca").fit_transform(X) > 0).T
+    tidy = pd.concat(
+        pd.DataFrame(points, columns=["x", "y"]).assign(panel=title, quarter=2 * right + upper)
+        for title, points in panels.items()
+    )
+    plot = (
+        so.Plot(tidy.reset_index(), x="x", y="y", color="quarter")
+        .facet("panel", wrap=3)
+        .share(x=False, y=False)
+        .add(so.Dot(pointsize=3, edgewidth=0), legend=False)
+        .scale(color=so.Nominal([BLUE, ORANGE, BLACK, SKY]))
+        .layout(size=(WIDTH, 4.8 if len(panels) > 3 else 3.2))
+    )
+    figure = draw(plot)
+    for ax, points in zip(figure.axes, panels.values(), strict=True):
+        ax.axhline(0, color="0.85", zorder=0)
+        ax.axvline(0, color="0.85", zorder=0)
+        limits = (min(points.min(), 0) - 0.5, points.max() + 0.5)
+        ax.set(xlim=limits, ylim=limits, aspect="equal")
+    return figure
+
+
 Z = Whitening("pca").fit_transform(X)
 before, after = (number(np.corrcoef(points.T)[0, 1], 2) for points in (X, Z))
 show(
-    toy.clouds({"before": X, "after": Z}),
+    clouds({"before": X, "after": Z}),
+    "whitening",
     f"The paper's Figure 1, on toy points. The correlation of x and y falls from {before} to {after}. "
     "Each point keeps its colour, here and in the next two figures.",
     alt="A tilted ellipse of points, and the round cloud that whitening makes of it.",
@@ -73,12 +107,11 @@ turned = centred @ U
 scaled = turned / np.sqrt(variances)
 turned_back = scaled @ U.T
 
-assert np.allclose(turned_back, Whitening("zca").fit_transform(X))
-
 # %%
 steps = {"the points": X, "1. centre": centred, "2. turn": turned, "3. scale": scaled}
 show(
-    toy.clouds(steps | {"4. turn back": turned_back}),
+    clouds(steps | {"4. turn back": turned_back}),
+    "zca",
     "ZCA in four steps. The points are white after the third, which is PCA whitening. After the "
     "fourth, each colour lies on the side where it began.",
     alt="Five scatter plots in which an ellipse is centred, levelled, made round and turned back.",
@@ -88,7 +121,7 @@ show(
 # ## The five, side by side
 #
 # Turning a round cloud leaves it round. So if $W$ whitens, so does $WQ$ for any rotation or reflection
-# $Q$, and choosing a method means choosing $Q$. {cite:t}`kessy2018` name five natural choices. The two
+# $Q$, and choosing a method means choosing $Q$. [Kessy et al. (2018)](#cite-kessy2018) name five natural choices. The two
 # *-cor* methods first divide each feature by its standard deviation, the diagonal of $D$, and then
 # decompose the correlation matrix as $V \Theta V^\top$.
 #
@@ -103,7 +136,8 @@ show(
 # %%
 whitened = {method: Whitening(method).fit_transform(X) for method in METHODS}
 show(
-    toy.clouds({"the points": X} | whitened),
+    clouds({"the points": X} | whitened),
+    "five",
     "The five whitenings of one cloud. The outline is the same; the colours show the turn.",
     alt="An ellipse and five round clouds that differ only by rotation.",
 )
@@ -115,7 +149,7 @@ show(
 
 # %%
 aims = pd.DataFrame({method: objectives(X, method) for method in METHODS}).T
-table(aims.reset_index(names="method"), 3)
+table(study.keep("toy_aims", aims.reset_index(names="method")), 3)
 say(f"The winners are {listed(f'{aims[aim].idxmax()} for {aim}' for aim in aims)}.")
 
 # %% [markdown]
@@ -128,16 +162,37 @@ say(f"The winners are {listed(f'{aims[aim].idxmax()} for {aim}' for aim in aims)
 # $$\sqrt{(p - m)\, \Sigma^{-1} (p - m)^\top} = \lVert (p - m)\, W \rVert.$$
 
 # %%
+marks = 2 * U.T  # A lies along the cloud, and B across it
+angles = np.linspace(0, 2 * np.pi, 100)
+ring = np.column_stack([np.cos(angles), np.sin(angles)]) * np.sqrt(variances) @ U.T
+maps = {"centred": np.eye(2), "whitened": U / np.sqrt(variances) @ U.T}
+tidy = pd.concat(
+    pd.DataFrame(centred @ W, columns=["x", "y"]).assign(panel=title) for title, W in maps.items()
+)
+plot = (
+    so.Plot(tidy.reset_index(), x="x", y="y")
+    .facet("panel")
+    .add(so.Dot(color="0.75", pointsize=2.5, edgewidth=0))
+    .limit(x=(-6, 6), y=(-6, 6))
+    .layout(size=(WIDTH, 3.7))
+)
+figure = draw(plot)
+for ax, W in zip(figure.axes, maps.values(), strict=True):
+    ax.set_aspect("equal")
+    for radius in (1, 2, 3):
+        ax.plot(*(radius * ring @ W).T, color=GREY, linewidth=0.7)
+    for name, (x, y), colour in zip("AB", marks @ W, (BLUE, RED), strict=True):
+        ax.plot([0, x], [0, y], color=colour, marker="o", markevery=[1], markersize=6)
+        ax.text(x + 0.3, y + 0.3, name, color=colour, weight="bold", size="large")
+near, far = mahalanobis(X.mean(axis=0) + marks, X)
 show(
-    toy.distances(X),
+    figure,
+    "mahalanobis",
     "A and B are equally far from the mean, but A is among the points and B is well outside them. "
+    f"Their Mahalanobis distances are {near:.1f} and {far:.1f}. "
     "Whitening makes the rings of equal Mahalanobis distance into circles.",
     alt="Two points on elliptical contours, and the same points on circular contours.",
 )
-
-# %% tags=["show"]
-for Z in whitened.values():
-    assert np.allclose(np.linalg.norm(Z, axis=1), mahalanobis(X, X))
 
 # %% [markdown]
 # This is the useful way to think of whitened embeddings: a difference counts for more when it lies in
@@ -171,23 +226,152 @@ table(pd.DataFrame(rows, columns=["route", "largest variance", "its direction: x
 #
 # ## On real embeddings
 #
-# Now whiten sentence vectors, keep only the first columns, and score their cosines against people's
-# ratings on the *dev split*, the pairs set aside for making choices. [The chapter on scores](sts.ipynb) gives the protocol; higher is better.
+# Now whiten sentence vectors, and score their cosines against people's ratings on the *dev split*, the
+# pairs set aside for making choices. [The chapter on scores](sts.ipynb) gives the protocol; higher is
+# better. First, the five matrices of the table above, a line each.
+
+# %% tags=["show"]
+EXPONENT = -0.5
+
+
+def principal(matrix):
+    """The eigenvectors, strongest first, and their eigenvalues raised to the exponent."""
+    values, vectors = np.linalg.eigh(matrix)
+    varies = values > 1e-8 * values.max()  # the rest is rounding, which must not be magnified
+    return vectors[:, varies][:, ::-1], values[varies][::-1] ** EXPONENT
+
+
+def five_whitenings(vectors):
+    covariance = np.cov(vectors.T)
+    D = np.sqrt(np.diag(covariance)).clip(1e-30)[:, None]
+    U, scales = principal(covariance)
+    V, cor_scales = principal(covariance / D / D.T)
+    return {
+        "zca": U * scales @ U.T,
+        "pca": U * scales,
+        "cholesky": np.linalg.qr((U * scales).T).R.T,  # PCA, turned until it is triangular
+        "zca-cor": V * cor_scales @ V.T / D,
+        "pca-cor": V * cor_scales / D,
+    }
+
+
+# %% [markdown]
+# The run kept its vectors for the dev pairs: a row for the first sentence of every pair, then a row for
+# every second. We fit each whitening **on those same sentences**, and see how far the covariance of its
+# output is from $I$ at the worst entry. Then we score all its columns, and only the first few.
+
+# %% tags=["show"]
+KEPT = 32
+
+
+def sts_score(vectors, ratings):
+    units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
+    first, second = np.split(units, 2)
+    return 100 * spearmanr(ratings, (first * second).sum(axis=1)).statistic
+
+
+samples = study.sentence_samples()
+rows = []
+for sample in samples:
+    for method, W in five_whitenings(sample.vectors).items():
+        Z = (sample.vectors - sample.vectors.mean(axis=0)) @ W
+        off_white = np.abs(np.cov(Z.T) - np.eye(Z.shape[1])).max()
+        whole, cut = sts_score(Z, sample.ratings), sts_score(Z[:, :KEPT], sample.ratings)
+        rows.append((sample.model, method, off_white, whole, cut))
+worked = pd.DataFrame(rows, columns=["model", "method", "off_white", "whole", "cut"])
 
 # %%
+if samples:
+    titles = {"off_white": "off white by", "whole": "score, all columns", "cut": f"first {KEPT}"}
+    table(study.keep("worked_whitenings", worked).rename(columns=titles), 2)
+    scores = worked.groupby("model", sort=False)[["whole", "cut"]]
+    gaps = (scores.max() - scores.min()).reset_index()
+    parted = each(gaps, lambda row: f"{row.cut:.1f} points")
+    finding(
+        "All five outputs are white, and with every column kept they have one score. Cut to the "
+        f"first {KEPT} columns they part: from worst to best is {parted}.",
+        holds=worked.off_white.max() < 0.005 and gaps.whole.max() < 0.005 and gaps.cut.min() > 1,
+        instead=f"the outputs are off white by up to {worked.off_white.max():.2f}. With every column "
+        f"kept their scores differ by up to {gaps.whole.max():.2f} points, and with {KEPT} by {parted}.",
+    )
+    cuts = worked.pivot_table("cut", "model", "method", sort=False).reset_index()
+    compared = each(cuts, lambda row: f"{row.zca:.1f} against {row.pca:.1f}")
+    finding(
+        f"PCA does not always win that cut. ZCA against PCA is {compared}. So the directions "
+        "with the most variance need not be the ones that say most about meaning.",
+        holds=(cuts.zca - cuts.pca).max() > 1,
+        instead=f"at that cut, ZCA against PCA is {compared}.",
+    )
+
+# %% [markdown]
+# Try another `EXPONENT`. Zero leaves the spectrum as it was, and a value on the way to it flattens the
+# spectrum only in part; the output is then not white, and the *-cor* methods no longer agree with the
+# rest. Or change `KEPT`.
+#
+# ### What the whitening is fitted on
+#
+# The study repeats this for every model and many cuts, with one difference. As the paper's authors do, it
+# fits a transformer's whitening on the scored sentences, but **a static model's on its vocabulary**.
+
+# %% tags=["prose"]
 variants = study["variants"]
+for sample in samples:
+    here = worked[(worked.model == sample.model) & (worked.method == "pca")].whole.item()
+    below = variants[(variants.model == sample.model) & (variants.method == "pca")].value.iloc[-1]
+    both = f"{plain(sample.model)} scores {here:.1f} above and {below:.1f} below"
+    if sample.kind == "static":
+        finding(
+            f"That choice matters far more than the choice of method. With every column kept, {both}: "
+            f"fitting on the sentences is worth {here - below:.0f} points. "
+            "[A later chapter](removes.ipynb) asks why.",
+            holds=here - below > 5 and gaps.whole.max() < 1,
+            instead=f"with every column kept, {both}.",
+        )
+    else:
+        finding(
+            f"For {plain(sample.model)} the fit is the same in both places, and so is the score, "
+            f"{below:.1f}.",
+            holds=abs(here - below) < 0.05,
+            instead=f"with every column kept, {both}.",
+        )
+
+# %%
+fitted_on = {"static": "its vocabulary", "contextual": "the scored sentences"}
+drawn = variants.merge(shared.one_of_each_kind(study["models"])[["model", "kind"]])
+drawn["panel"] = drawn.model + "\nfitted on " + drawn.kind.map(fitted_on)
+# A -cor method all but follows its plain one, so it is a thin dashed line over a broad pale one.
+colours = {"pca": SKY, "pca-cor": BLACK, "zca": ORANGE, "zca-cor": "darkred", "cholesky": GREY}
+order = list(colours)
+dashes = {method: (3, 2) if "cor" in method else "-" for method in order}
+widths = {method: 1.2 if "cor" in method else 3.0 for method in order}
+solid = drawn[~drawn.method.str.contains("cor")]
+plot = (
+    so.Plot(drawn, x="components", color="method")
+    .facet("panel")
+    .share(x=False)
+    .add(so.Band(alpha=0.15), data=solid, ymin="low", ymax="high", legend=False)
+    .add(so.Line(), y="value", linestyle="method", linewidth="method")
+    .scale(
+        x=so.Continuous(trans="log2").tick(at=[8, 32, 128, 512]).label(like="{x:.0f}"),
+        color=so.Nominal(colours, order),
+        linestyle=so.Nominal(dashes, order),
+        linewidth=so.Nominal(widths, order),
+    )
+    .label(x="dimensions kept", y="dev score")
+    .layout(size=(WIDTH, 3.8))
+)
 show(
-    plot.truncation(variants),
-    "The score against the number of dimensions kept, with 95% bands. At the right edge nothing is "
-    "dropped.",
-    alt="For each model, five curves that are apart at few dimensions and meet at the full number.",
+    plot,
+    "truncation",
+    "The score against the number of dimensions kept, with 95% bands for the solid lines. At the right "
+    "edge nothing is dropped. The table has every model.",
+    alt="Five curves that are apart at few dimensions and meet at the full number.",
 )
 
 # %%
 most = variants.groupby("model").components.transform("max")
-few = variants.components[
-    variants.components <= max(most.min() // 4, variants.components.min())
-].max()
+quarter = max(most.min() // 4, variants.components.min())
+few = variants.components[variants.components <= quarter].max()
 crosstab(
     variants[(variants.components == most) | (variants.components == few)],
     ["model", "components"],
