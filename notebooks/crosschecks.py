@@ -25,18 +25,19 @@ out = None  # a folder in which to leave the tables as CSV and the figures as SV
 import pandas as pd
 from sklearn.datasets import load_iris
 
+from whitebook.maths.whitening import METHODS, objectives
 from whitebook.show.chapter import open_study
-from whitebook.prose import crosstab, number, plain, say, table
-from whitebook.results import published
-from whitebook.whitening import METHODS, objectives
+from whitebook.show.prose import number, plain, say
+from whitebook.show.tables import crosstab, table
+from whitebook.study.reference import published
 
 study = open_study(profile, overrides, models, seed, results, out)
 
 # %% [markdown]
 # ## Published scores
 #
-# These are on the STS Benchmark's test split, from {cite:t}`yan2022`, {cite:t}`yokoi2024` and
-# {cite:t}`sasaki2023`.
+# These are on the STS Benchmark's test split, from [Yan et al. (2022)](#cite-yan2022), [Yokoi et al. (2024)](#cite-yokoi2024) and
+# [Sasaki et al. (2023)](#cite-sasaki2023).
 
 # %%
 run, figures = study.run, published().rename(columns={"value": "published"})
@@ -57,26 +58,30 @@ untrained = both[both.source == "yan2022"].dropna()
 comparable = (
     run["data"]["test"]["name"] == "stsb-test-tokenised" and not run["profile"]["max_pairs"]
 )
+agreement = ""
+if not comparable:
+    agreement = "This run's test split is not the authors' file, with its own tokenisation, so figures need not match."
+elif len(untrained):
+    agreement = (
+        f"Our {len(untrained)} scores that Yan et al. also report are within "
+        f"{(untrained.value - untrained.published).abs().max():.3f} of theirs."
+    )
 say(
-    "This run's test split is not the authors' file, with its own tokenisation, so figures need not match."
-    if not comparable
-    else f"Our {len(untrained)} scores that Yan et al. also report are within "
-    f"{(untrained.value - untrained.published).abs().max():.3f} of theirs."
-    if len(untrained)
-    else "",
+    agreement,
     "A row with Fdeb in it depends on the training budget, which [the verdicts](verdicts.ipynb) state.",
 )
 
 # %% [markdown]
 # ## The five whitenings
 #
-# {cite:t}`kessy2018` give four measures of each whitening on Fisher's iris data. [The chapter on
+# [Kessy et al. (2018)](#cite-kessy2018) give four measures of each whitening on Fisher's iris data. [The chapter on
 # variants](variants.ipynb) explains them.
 
 # %%
 iris = load_iris().data
 ours = [(m, name, value) for m in METHODS for name, value in objectives(iris, m).items()]
 both = figures.merge(pd.DataFrame(ours, columns=["model", "measure", "value"]))
+study.keep("iris_aims", both)
 crosstab(both, ["measure"], "model", lambda row: f"{row.value:.4f} ({row.published:.4f})")
 say(
     "The published figure is in parentheses. The largest difference is "
@@ -86,8 +91,8 @@ say(
 # %% [markdown]
 # ## Errors in our two sources
 #
-# The book follows the paper of {cite:t}`sasaki2023`, and for the variants of whitening, the slides of
-# {cite:t}`sadeghi2024`.
+# The book follows the paper of [Sasaki et al. (2023)](#cite-sasaki2023), and for the variants of whitening, the slides of
+# [Sadeghi (2024)](#cite-sadeghi2024).
 #
 # | where | as printed | what we do |
 # |---|---|---|
@@ -117,7 +122,7 @@ say(
 # | what dev chooses | Not stated for Fdeb-wh. | The best Fdeb; Fdeb-wh whitens that same model. |
 # | text | A tokenised test file. | That file where the profile names it. Otherwise NLTK's tokens of the lowercased text, which differ on some sentences. |
 # | Figures 2, 3 | For BERT, Penn Treebank tokens coloured by token id. | A sample of each table; corpus tokens coloured by frequency. Whitening is fitted on the sample. |
-# | contextual frequency | Token id. | For `equations` and for every probe: wordfreq's English counts {cite:p}`speer2022` spread over each word's tokens, and corpus counts for tokens it lacks. |
+# | contextual frequency | Token id. | For `equations` and for every probe: wordfreq's English counts ([Speer, 2022](#cite-speer2022)) spread over each word's tokens, and corpus counts for tokens it lacks. |
 # | Figure 6 | A point for every dropped pair. | Some of those points, evenly spaced, with bands. |
 #
 # ## What ran
@@ -148,9 +153,9 @@ say(
 )
 
 # %% [markdown]
-# The stand-ins are not the originals. `spacy-lg` {cite:p}`honnibal2020` is a much smaller table whose
-# values match GloVe840B's {cite:p}`pennington2014`, with case variants merged; its ranks come from the
-# order of its keys. `gnews-sample` is a small part of GNews {cite:p}`mikolov2013` that has lost both its
+# The stand-ins are not the originals. `spacy-lg` ([Honnibal et al., 2020](#cite-honnibal2020)) is a much smaller table whose
+# values match GloVe840B's ([Pennington et al., 2014](#cite-pennington2014)), with case variants merged; its ranks come from the
+# order of its keys. `gnews-sample` is a small part of GNews ([Mikolov et al., 2013](#cite-mikolov2013)) that has lost both its
 # vectors' lengths and their order, so it is ranked by wordfreq, and says little about any effect that
-# works through length. The transformers are BERT {cite:p}`devlin2019`, DistilBERT {cite:p}`sanh2019` and
-# RoBERTa {cite:p}`liu2019`.
+# works through length. The transformers are BERT ([Devlin et al., 2019](#cite-devlin2019)), DistilBERT ([Sanh et al., 2019](#cite-sanh2019)) and
+# RoBERTa ([Liu et al., 2019](#cite-liu2019)).

@@ -12,7 +12,7 @@
 # # What Whitening Removes
 #
 # Whitening gives a set of vectors the same spread in every direction, and often makes word embeddings
-# agree better with people. Why? {cite:t}`sasaki2023` compared it with *reconstruction-based frequency
+# agree better with people. Why? [Sasaki et al. (2023)](#cite-sasaki2023) compared it with *reconstruction-based frequency
 # debiasing* (RFD), a training method meant to remove word frequency and nothing else. We ran their study again, with controls and intervals.
 
 # %% tags=["parameters"]
@@ -24,20 +24,48 @@ results = None  # a finished run to draw from; with all five left alone, the pub
 out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
+import seaborn.objects as so
+
 from whitebook.show.chapter import open_study
-from whitebook.experiments import RANDOM
-from whitebook.plots import scores as plot
-from whitebook.plots import show
-from whitebook.prose import budget, crosstab, effects, lineup, plain, say, span
-from whitebook.summary import CLAIMS, better, first_component, largest_parts, sign
+from whitebook.show.figures import draw, show
+from whitebook.show.prose import budget, effects, lineup, plain, say, span
+from whitebook.show.summary import CLAIMS, better, first_component, largest_parts, sign
+from whitebook.show.tables import crosstab
+from whitebook.show.theme import COLOURS, GREY, MARKERS, WIDTH
+from whitebook.study.tables import MARGIN, RANDOM
 
 study = open_study(profile, overrides, models, seed, results, out)
 
 # %% tags=["prose"]
 gains = study["gains"].query("split == 'test' and leading")
 gains = gains[gains.model.isin(study["chosen"].model)]
+static = study["models"].query("kind == 'static'").model
+titles = {
+    "wh - vanilla": "whitening",
+    "Fdeb - vanilla": "RFD",
+    "Fdeb-wh - Fdeb": "whitening after RFD",
+}
+drawn = gains[gains.contrast.isin(titles)]
+drawn = drawn.assign(
+    setting=drawn.contrast.str.split(" - ").str[0],
+    label=drawn.model.mask(drawn.model.isin(static), drawn.model + " (static)"),
+)
+plot = (
+    so.Plot(drawn, y="label", color="setting")
+    .facet("contrast", order=list(titles))
+    .add(so.Range(), xmin="low", xmax="high", legend=False)
+    .add(so.Dot(pointsize=5), x="value", marker="setting", legend=False)
+    .scale(color=COLOURS, marker=MARKERS)
+    .label(x="change in score", y="", title=titles.get)
+    .layout(size=(WIDTH, 1 + 0.32 * drawn.model.nunique()))
+)
+figure = draw(plot)
+for ax in figure.axes:
+    ax.axvspan(-MARGIN, MARGIN, color="0.92", zorder=0)
+    ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
 show(
-    plot.gains(gains),
+    figure,
+    "gains",
     "Changes in the *score*: how well cosines rank sentence pairs as people do, out of a hundred. Bars and "
     f"brackets are 95% intervals, and the band is one point either side of zero. {lineup(study['models'])} {budget(study['chosen'])}",
     alt="Three panels with a point and an interval for each model.",
@@ -46,10 +74,11 @@ verdicts = study["verdicts"].query("verdict != 'not run'")
 verdicts = verdicts[verdicts.claim.isin(CLAIMS)]
 claim = "the paper's claim"
 crosstab(verdicts.assign(**{claim: verdicts.claim.map(CLAIMS)}), [claim], "model", sign)
+key = "✓ reproduced, ✗ not reproduced, ? inconclusive, and a dash for not tested. "
+if verdicts.short_budget.any():
+    key += "† marks a short training budget, which can bear a claim out but cannot refute it. "
 say(
-    "✓ reproduced, ✗ not reproduced, ? inconclusive, and a dash for not tested. "
-    + "† marks a short training budget, which can bear a claim out but cannot refute it. "
-    * verdicts.short_budget.any().item()
+    key
     + "A stand-in's verdicts are its own. [The verdicts](verdicts.ipynb) give the numbers and the rules. "
     + effects(
         study["gains"].query("split == 'test' and not leading and contrast == 'Fdeb-wh - Fdeb'"),
@@ -80,20 +109,22 @@ off, on = (
     study["gains"].query(f"split == 'test' and contrast == '{name}'")
     for name in ("lambda 0 - vanilla", "Fdeb - lambda 0")
 )
+why = ""
+if len(off):
+    why = (
+        "**Is frequency why RFD helps?** One part of RFD, the *adversary*, knows about frequency. "
+        + effects(off, "With that part off, the authors' static training")
+        + " "
+        + effects(on, "Switching it on then")
+    )
 say(
     "[**Does RFD remove frequency?**](rfd.ipynb) We train a classifier to tell frequent words from rare. Its "
     f"AUC, which is one half for guessing and one for perfect, is {span(probed.probe_before, 2)} before RFD and "
     f"{span(probed.probe, 2)} after.",
-    "**Is frequency why RFD helps?** One part of RFD, the *adversary*, knows about frequency. "
-    + effects(off, "With that part off, the authors' static training")
-    + " "
-    + effects(on, "Switching it on then")
-    if len(off)
-    else "",
+    why,
 )
 fits = study["fits"].query("state == 'pretrained' and fit == 'scored sentences'")
 after = study["fits"].query("state == 'Fdeb' and fit == 'scored sentences'")
-static = study["models"].query("kind == 'static'").model
 say(
     f"[**What does whitening remove?**](removes.ipynb) {largest_parts(study['parts'])}",
     first_component(study["directions"]),

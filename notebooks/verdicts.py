@@ -23,8 +23,8 @@ out = None  # a folder in which to leave the tables as CSV and the figures as SV
 
 # %% tags=["setup"]
 from whitebook.show.chapter import open_study
-from whitebook.prose import budget, lineup, listed, say
-from whitebook.summary import claim
+from whitebook.show.prose import budget, lineup, listed, say
+from whitebook.show.summary import claim
 
 study = open_study(profile, overrides, models, seed, results, out)
 
