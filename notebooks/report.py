@@ -13,20 +13,43 @@ results = "report-results"  # the tables that `whitebook report` wrote
 
 # %% tags=["setup"]
 import shlex
-from pathlib import Path
 
-from whitebook.chapter import reject_unknown
+import seaborn.objects as so
+
+from whitebook import open_results
+from whitebook.maths.shaping import SHAPES
 from whitebook.methods import METHODS
-from whitebook.plots import geometry, removal, show
-from whitebook.prose import code, crosstab, estimate, number, plain, say, score, table
-from whitebook.results import Stored
-from whitebook.shaping import SHAPES
+from whitebook.show import shared
+from whitebook.show.figures import draw, show
+from whitebook.show.parameters import reject_unknown
+from whitebook.show.prose import code, estimate, number, plain, say, score
+from whitebook.show.tables import crosstab, table
+from whitebook.show.theme import BLUE, GREY
 
 reject_unknown(("results",))
-study = Stored(Path(results))
+study = open_results(results)
 run, shape = study.run, next(study["shape"].itertuples())
 
+
 # %% tags=["prose"]
+def commands(method):
+    """The command that fits a transform on the reader's text, then the one that takes it home."""
+    model, encoding = run["argument"], []
+    if run.get("encoding", "utf-8-sig") != "utf-8-sig":  # older results do not record it
+        encoding = ["--encoding", run["encoding"]]
+    fit = ["fit", model, "--text", run["text"] or "SENTENCES.txt", "--method", method, *encoding]
+    if run["prompt"]:
+        fit += ["--prompt", run["prompt"]]
+    if run["tokenised"]:
+        fit += ["--tokenise"]
+    lines = [[*fit, "-o", "transform.npz"]]
+    if run["kind"] == "static":
+        lines.append(["apply", "transform.npz", model, *encoding, "-o", "vectors.txt"])
+    elif not run["tokenised"]:  # an exported model cannot tokenise as the paper does
+        lines.append(["export", model, "transform.npz", "-o", "my-model"])
+    return [shlex.join(["whitebook", *line]) for line in lines]
+
+
 say(f"# Should you whiten {plain(run['model'])}?")
 if "scores" in study:
     scores = study["scores"]
@@ -38,31 +61,17 @@ if "scores" in study:
             f"vectors gained a point with its whole interval above zero. On the other half it scores {score(vanilla)} as it is."
         )
     else:
-        options = ["--method", advised.method] + ["--prompt", run["prompt"]] * bool(run["prompt"])
-        fit = [
-            "whitebook",
-            "fit",
-            run["argument"],
-            "--text",
-            run["text"] or "SENTENCES.txt",
-            *options,
-        ]
-        ship = ["whitebook", "export", run["argument"], "transform.npz", "-o", "my-model"]
-        if run["kind"] == "static":
-            ship[1:] = ["apply", "transform.npz", run["argument"], "-o", "vectors.txt"]
-        elif run["tokenised"]:
-            ship = []  # an exported model cannot tokenise as the paper does
-        fit += ["--tokenise"] * run["tokenised"]
+        lines, doubt = commands(advised.method), ""
+        if advised.gain_low <= 0:
+            doubt = (
+                "That does not bear the choice out, so test it on more pairs before you rely on it."
+            )
         say(
             f"**Recommendation: use `{advised.method}`.** {plain(METHODS[advised.method].__doc__)} It did best on "
             f"one half of the pairs. On the other half it takes the score from {number(vanilla.value)} to "
-            f"{number(advised.value)}, a change of {estimate(advised, column='gain')}. "
-            + (
-                "That does not bear the choice out, so test it on more pairs before you rely on it."
-                * bool(advised.gain_low <= 0)
-            ),
-            "To fit it on your own text" + (" and take it home:" if ship else ":"),
-            code(f"{shlex.join([*fit, '-o', 'transform.npz'])}\n{shlex.join(ship)}".strip()),
+            f"{number(advised.value)}, a change of {estimate(advised, column='gain')}. {doubt}",
+            "To fit it on your own text" + (" and take it home:" if len(lines) > 1 else ":"),
+            code("\n".join(lines)),
         )
     say(
         "This advice covers the **similarity** of sentences like these. It does not cover classification "
@@ -101,9 +110,24 @@ if "scores" in study:
         if vanilla.fitted_on < 4 * shape.dimensions
         else "",
     )
+    ranked = held[1:].sort_values("gain", ascending=False, kind="stable")
+    plot = (
+        so.Plot(ranked.reset_index(), y="method", color="chosen")
+        .add(so.Range(), xmin="gain_low", xmax="gain_high", legend=False)
+        .add(so.Dot(pointsize=5), x="gain", marker="chosen", legend=False)
+        .scale(color={True: BLUE, False: GREY}, marker={True: "D", False: "o"})
+        .label(x="change in score from vanilla", y="")
+        .layout(size=(5.5, 0.8 + 0.24 * len(ranked)))
+    )
+    figure = draw(plot)
+    figure.axes[0].axvline(0, color=GREY, linewidth=0.8, zorder=0)
+    caption = "Each method's change in score on the half that was not chosen on."
+    if ranked.chosen.any():
+        caption += " The blue diamond is the one advised."
     show(
-        removal.gains(held[1:], advised.method),
-        "Each method's change in score on the half that was not chosen on.",
+        figure,
+        "methods",
+        caption,
         alt="A point and an interval for each method.",
     )
 
@@ -135,19 +159,21 @@ say(
     f"score about {shape.vectors / (shape.vectors + shape.dimensions):.2f}.",
 )
 show(
-    geometry.spectra(spectra),
-    "The variance along each principal component. Whitening flattens it to the dotted line.",
+    shared.spectra(spectra),
+    "spectra",
+    "The variance along each principal component. Whitening flattens it to the level grey line.",
     alt="A falling curve of variance against component number, and its running total.",
 )
 
 # %%
-outliers = study["outliers"]
+outliers, verdict = study["outliers"], ""
+if outliers.times_median[0] < 3:
+    verdict = "None of them is an outlier, which would be three times the median or more."
 say(
     "## Outlier dimensions",
     "These are the dimensions with the largest root mean square, counted from zero. A cosine is a sum of products, so "
-    f"the first of them weighs about {outliers.times_median[0] ** 2:,.1f} times as much in it as the median one."
-    + " None of them is an outlier, which would be three times the median or more."
-    * bool(outliers.times_median[0] < 3),
+    f"the first of them weighs about {outliers.times_median[0] ** 2:,.1f} times as much in it as the median one. "
+    + verdict,
 )
 table(outliers.rename(columns={"times_median": "times the median"}))
 
@@ -167,8 +193,10 @@ if "frequency" in study:
         lambda row: estimate(row, 2, False),
     )
     show(
-        geometry.clouds(study["cloud"]),
-        "Words on two components, from frequent (black) to rare (yellow). The middle panel looks mixed for any white data.",
+        shared.clouds(study["cloud"]),
+        "clouds",
+        "Words on two components, with the most frequent third of them in blue and the rarest third in orange. "
+        "The middle panel looks mixed for any white data.",
         alt="Three scatter plots of words coloured by frequency rank.",
     )
 elif "scores" in study:

@@ -84,6 +84,7 @@ class Request:
             "revision": model.revision,
             "prompt": self.prompt,
             "tokenised": self.tokenise,
+            "encoding": self.encoding,
             "pairs": data.label,
             "all_pairs": len(whole.pairs),
             "text": self.text and str(self.text),
