@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlparse
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from whitebook import open_results
 from whitebook.common import RESOURCES
 from whitebook.study import contents
 
@@ -79,14 +80,19 @@ def test_the_cloud_moves_and_names_its_words(book, page):
     expect(box.locator(".readout")).to_contain_text("has frequency rank")
 
 
-def test_the_sweep_reads_out_the_results_table(book, page):
+def test_the_sweep_reads_out_the_results_table_rounded_once(book, page):
     page.goto((book / "removes.html").as_uri())
-    for slider in page.locator(".interactive input").all():
-        slider.fill("0")
-    first = (RESOURCES / "book" / "results" / "sweep.csv").read_text().splitlines()[1].split(",")
-    said = page.locator(".interactive .readout").inner_text().split()
-    assert (said[1], said[3]) == (first[1], first[2])
-    assert float(said[6].rstrip(";")) == pytest.approx(float(first[3]), abs=0.06)
+    sweep = open_results()["sweep"]
+    rows = sweep[sweep.model == sweep.model[0]]
+    powers, counts = sorted(set(rows.power)), sorted(set(rows.dimensions))
+    sliders = page.locator(".interactive input").all()
+    for row in rows.itertuples():
+        sliders[0].fill(str(powers.index(row.power)))
+        sliders[1].fill(str(counts.index(row.dimensions)))
+        assert page.locator(".interactive .readout").inner_text() == (
+            f"Power {row.power:g} on {row.dimensions} dimensions scores {row.value:.1f}; "
+            f"vanilla scores {row.vanilla:.1f}."
+        )
 
 
 def test_every_table_and_chapter_can_be_downloaded(book):

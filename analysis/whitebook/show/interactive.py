@@ -38,11 +38,11 @@ def sweep(table: pd.DataFrame) -> None:
     """The score as the power and the number of dimensions change."""
     data = {}
     for name, rows in table.groupby("model", sort=False):
-        scores = rows.pivot(index="dimensions", columns="power", values="value").round(2)
+        scores = rows.pivot(index="dimensions", columns="power", values="value")  # the page rounds
         data[str(name)] = {
             "dimensions": scores.index.tolist(),
             "powers": scores.columns.tolist(),
             "scores": scores.to_numpy().tolist(),
-            "vanilla": round(rows.vanilla.iloc[0], 2),
+            "vanilla": float(rows.vanilla.iloc[0]),
         }
     _show("sweep", data, "The score against the power, with a curve for each number of dimensions.")

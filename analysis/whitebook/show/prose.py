@@ -37,9 +37,11 @@ def say(*paragraphs: str) -> None:
 
 
 def number(value: float, digits: int = 1, signed: bool = False) -> str:
-    """A rounded number with a real minus sign, and never a negative zero."""
+    """A rounded number with a real minus sign. A signed one keeps its sign at zero."""
     if pd.isna(value):
         return DASH
+    if signed and value < -ROUNDING_NOISE:
+        return MINUS + number(-value, digits)
     return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", MINUS)
 
 
@@ -49,15 +51,9 @@ def estimate(row: Any, digits: int = 1, signed: bool = True, column: str = "") -
     value, low, high = (getattr(row, name) for name in names)
     if pd.isna(value):
         return DASH
-    bounds = (_bound(end, digits, signed) for end in (low, high))
-    return f"{number(value, digits, signed)} [{', '.join(bounds)}]"
-
-
-def _bound(end: float, digits: int, signed: bool) -> str:
-    """An interval's end keeps its minus when it rounds to zero, since that decides a verdict."""
-    if end < -ROUNDING_NOISE:
-        return MINUS + number(-end, digits)
-    return number(end, digits, signed)
+    shown = [number(each, digits, signed=True) for each in (value, low, high)]
+    value, low, high = shown if signed else [text.removeprefix("+") for text in shown]
+    return f"{value} [{low}, {high}]"
 
 
 def listed(items: Iterable[str]) -> str:
