@@ -78,7 +78,7 @@ def static_rfd() -> Iterator[Row]:
 
     small, expected = trainer(vectors[:10_000]), dense_static(vectors[:10_000], setting, 1)
     small.epoch(0)
-    assert np.linalg.norm(small.state()["adam"][0] - expected) < 1e-3 * np.linalg.norm(expected)
+    assert np.linalg.norm(small.state()["table"] - expected) < 1e-3 * np.linalg.norm(expected)
     torch.set_num_threads(1)  # ours uses one core
     few, more = (timed(lambda n=n: dense_static(vectors, setting, 1, n))[0] for n in (2, 42))  # type: ignore[misc]
     ours = trainer(vectors)

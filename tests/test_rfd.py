@@ -1,6 +1,9 @@
 """The fast trainers against naive ones: autograd, a two-class discriminator, dense Adam."""
 
 import copy
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +18,6 @@ from whitebook.models.contextual import Contextual
 from whitebook.models.encoders import Static
 from whitebook.rfd import contextual as rfd_contextual
 from whitebook.rfd.game import Setting
-from whitebook.rfd.static import StaticTrainer
 from whitebook.rfd.training import trainer_for
 
 
@@ -34,22 +36,29 @@ def train(encoder, setting, epochs, corpus=()):
 @pytest.mark.parametrize("recipe", ["authors", "equations"])
 @pytest.mark.parametrize(("size", "batch"), [(1000, 128), (4010, 16)])  # drift cut short, and not
 @pytest.mark.parametrize("strength", [0.1, 1e-4])  # the second brings gradients near Adam's epsilon
-def test_static_matches_dense_adam_with_the_adversary_on(
-    recipe, size, batch, strength, monkeypatch
-):
+def test_static_matches_dense_adam_with_the_adversary_on(recipe, size, batch, strength):
     encoder, setting = static(size), Setting(recipe, strength, 0.005, batch=batch)
     original = encoder.vectors.copy()
     expected = dense_static(original, setting, 3)
     moved = np.linalg.norm(expected - (original if recipe == "equations" else 0))
-    _, compiled_losses = train(encoder, setting, 3)
+    train(encoder, setting, 3)
     assert np.linalg.norm(encoder.vectors - expected) < 1e-3 * moved
 
-    # The loop that a GPU takes, here on the CPU.
-    monkeypatch.setattr(StaticTrainer, "_compiled", StaticTrainer._on_device)
-    encoder = static(size)
-    _, losses = train(encoder, setting, 3)
-    assert np.linalg.norm(encoder.vectors - expected) < 1e-3 * moved
-    np.testing.assert_allclose(compiled_losses, losses, rtol=1e-3, atol=1e-6)
+
+def test_a_table_trains_without_torch_whatever_the_device(tiny):
+    script = (
+        "import sys, whitebook; whitebook.debias(sys.argv[1]); assert 'torch' not in sys.modules"
+    )
+    environment = os.environ | {"WHITEBOOK_DEVICE": "cuda"}
+    subprocess.run(
+        [sys.executable, "-c", script, tiny / "vectors.txt"], env=environment, check=True
+    )
+
+
+def test_a_tables_saved_state_is_little_more_than_two_copies():
+    encoder = static(20_000)
+    trainer, _ = train(encoder, Setting("equations", 0.1, 0.005, batch=4), 1)
+    assert sum(array.nbytes for array in trainer.state().values()) < 2.1 * encoder.vectors.nbytes
 
 
 def test_static_adversary_shrinks_the_frequency_gap_and_shuffled_labels_do_not():
@@ -112,7 +121,7 @@ def test_mixed_precision_takes_nearly_the_same_steps_and_scores_in_float32(tiny)
 @pytest.mark.parametrize("kind", ["static", "contextual"])
 def test_restored_training_ends_where_unbroken_training_does(tiny, kind):
     def fresh():
-        return static(1000) if kind == "static" else Contextual(tiny / "tiny-bert")
+        return static(8000) if kind == "static" else Contextual(tiny / "tiny-bert")
 
     corpus = () if kind == "static" else read_pairs(tiny / "train.tsv").first
     setting = Setting("equations", 0.1, 0.005, batch=32)

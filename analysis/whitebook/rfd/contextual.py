@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import torch
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from whitebook.common import Array, Arrays, log, progress
 from whitebook.models.contextual import Contextual
 from whitebook.models.devices import out_of_memory, send
-from whitebook.rfd.game import Game, Setting
+from whitebook.rfd.game import DISCRIMINATOR_DECAY, DISCRIMINATOR_RATE, Setting
 
 # The authors' code takes low token ids for popular, and skips BERT's special ids in every model.
 AUTHORS_LAST_POPULAR_ID = 3000
@@ -23,6 +24,45 @@ def frozen_states(encoder: Contextual, corpus: Sequence[str]) -> Array:
     for _, places, (states,) in encoder.batches(tokens, lambda batch: [encoder.states(batch)]):
         frozen[places] = states
     return frozen
+
+
+class Game:
+    """The discriminator, and the gradient that it and the reconstruction send to the vectors."""
+
+    def __init__(self, setting: Setting, width: int, device: torch.device) -> None:
+        self.parameters = torch.tensor(setting.first_discriminator(width), device=device)
+        self.direction, self.bias = self.parameters[:-1], self.parameters[-1:]
+        self.strength = setting.strength
+
+    def play(
+        self,
+        vectors: torch.Tensor,
+        targets: torch.Tensor,
+        labels: torch.Tensor,
+        weights: torch.Tensor,
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """Step the discriminator on (n, d) vectors, then face them with the stepped one.
+
+        Returns the gradient of the embeddings' loss, and that loss's two parts.
+        """
+        residual = (self._logits(vectors).sigmoid() - labels) * weights
+        self.parameters.mul_(1 - DISCRIMINATOR_RATE * DISCRIMINATOR_DECAY)
+        self.direction.addmv_(vectors.T, residual, alpha=-2 * DISCRIMINATOR_RATE)
+        self.bias.sub_(residual.sum(), alpha=2 * DISCRIMINATOR_RATE)
+
+        logits, gap = self._logits(vectors), vectors - targets
+        entropy = binary_cross_entropy_with_logits(logits, labels, weights, reduction="sum")
+        error = gap.view(-1).dot(gap.view(-1)) / gap.numel()
+
+        # The gradient is 2 gap / size - strength * outer(residual, direction), written over gap.
+        residual = (logits.sigmoid() - labels) * weights
+        gradient = gap.addmm_(
+            residual[:, None], self.direction[None], beta=2 / gap.numel(), alpha=-self.strength
+        )
+        return gradient, torch.stack([error, entropy])
+
+    def _logits(self, vectors: torch.Tensor) -> torch.Tensor:
+        return self.bias.addmv(vectors, self.direction)
 
 
 class ContextualTrainer:
@@ -47,7 +87,7 @@ class ContextualTrainer:
             popular, skipped = ids <= AUTHORS_LAST_POPULAR_ID, AUTHORS_SKIPPED_IDS
         self.labels, self.counted = setting.labels(popular), ~np.isin(ids, skipped)
         self.adam = torch.optim.Adam(encoder.model.parameters(), setting.rate, fused=True)
-        self.game = Game(setting, self.targets)
+        self.game = Game(setting, encoder.width, encoder.device)
 
     def _tensor(self, array: Array) -> torch.Tensor:
         return send(np.array(array, np.float32), self.encoder.device)

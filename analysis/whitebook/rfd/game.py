@@ -5,17 +5,13 @@ The embeddings minimise ``mean squared error - strength * that cross-entropy``.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from whitebook.common import Array, Arrays
 from whitebook.maths import frequency
 
-if TYPE_CHECKING:
-    from torch import Tensor
-
-BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # Adam's defaults
 DISCRIMINATOR_RATE = 0.02
 DISCRIMINATOR_DECAY = 1.2e-6
 
@@ -36,7 +32,7 @@ class Setting:
     @property
     def label(self) -> str:
         name = f"{self.recipe}, lambda {self.strength:g}, rate {self.rate:g}, seed {self.seed}"
-        return name + ", shuffled labels" * self.shuffled_labels
+        return f"{name}, shuffled labels" if self.shuffled_labels else name
 
     def popular(self, ranks: Array) -> Array:
         """Which word ids are in the top t percent."""
@@ -67,6 +63,15 @@ class Setting:
         totals = weights.sum(axis=-1, keepdims=True)
         return np.asarray(weights / np.where(totals > 0, totals, 1), dtype=np.float32)
 
+    def first_discriminator(self, width: int) -> Array:
+        """The discriminator before training: (width + 1,), a direction and then a bias.
+
+        A two-class linear softmax depends only on the difference of its two rows, which is all
+        that is kept; SGD moves that difference at twice the rate.
+        """
+        rare, popular = self.random("discriminator").uniform(-0.1, 0.1, (2, width))
+        return np.append(popular - rare, 0).astype(np.float32)
+
     def random(self, purpose: str) -> np.random.Generator:
         """A generator for one purpose, so that a resumed run needs no saved random state."""
         return np.random.default_rng([self.seed, *purpose.encode()])
@@ -78,44 +83,8 @@ class Trainer(Protocol):
     def epoch(self, number: int) -> Array:
         """Train epoch ``number``, from 0. Return each step's error and cross-entropy."""
 
-    def state(self) -> Arrays: ...
+    def state(self) -> Arrays:
+        """All that training needs to go on from here."""
 
-    def restore(self, state: Arrays) -> None: ...
-
-
-class Game:
-    """The discriminator, and the gradient that it and the reconstruction send to the vectors.
-
-    A two-class linear softmax depends only on the difference of its two rows, which is all that
-    is kept; SGD moves that difference at twice the rate.
-    """
-
-    def __init__(self, setting: Setting, like: "Tensor") -> None:
-        rows = setting.random("discriminator").uniform(-0.1, 0.1, (2, like.shape[-1]))
-        self.parameters = like.new_tensor(np.r_[rows[1] - rows[0], 0])
-        self.direction, self.bias = self.parameters[:-1], self.parameters[-1:]
-        self.strength = setting.strength
-
-    def play(
-        self, vectors: "Tensor", targets: "Tensor", labels: "Tensor", weights: "Tensor"
-    ) -> tuple["Tensor", "Tensor"]:
-        """Step the discriminator on (n, d) vectors, then face them with the stepped one.
-
-        Returns the gradient of the embeddings' loss, and that loss's two parts.
-        """
-        import torch
-
-        residual = self.bias.addmv(vectors, self.direction).sigmoid_().sub_(labels).mul_(weights)
-        self.parameters.mul_(1 - DISCRIMINATOR_RATE * DISCRIMINATOR_DECAY)
-        self.direction.addmv_(vectors.T, residual, alpha=-2 * DISCRIMINATOR_RATE)
-        self.bias.sub_(residual.sum(), alpha=2 * DISCRIMINATOR_RATE)
-
-        logits = self.bias.addmv(vectors, self.direction)
-        entropy = torch.binary_cross_entropy_with_logits(logits, labels, weights, None, 2)
-        residual = logits.sigmoid_().sub_(labels).mul_(weights)
-        gap = vectors - targets
-        error = gap.view(-1).dot(gap.view(-1)) / gap.numel()
-        gap.addmm_(
-            residual[:, None], self.direction[None], beta=2 / gap.numel(), alpha=-self.strength
-        )
-        return gap, torch.stack([error, entropy])
+    def restore(self, state: Arrays) -> None:
+        """Go on from a saved ``state``."""

@@ -4,42 +4,109 @@ Dense Adam moves every row at every step, but a row has a gradient only once an 
 visits it coasts on decaying momentum, and that drift has a closed form. Each visit applies the
 drift since the epoch began, then the step, then the drift to the epoch's end; so after every
 epoch the whole table is where dense Adam would have put it.
+
+This runs on one core whatever the device. A step is too small to keep a GPU busy.
 """
 
-import warnings
-from typing import NamedTuple
+import math
 
 import numpy as np
-import torch
 
 from whitebook.common import Array, Arrays
-from whitebook.models.devices import device, send
 from whitebook.models.encoders import Static
-from whitebook.rfd.game import (
-    BETA1,
-    BETA2,
-    DISCRIMINATOR_DECAY,
-    DISCRIMINATOR_RATE,
-    EPSILON,
-    Game,
-    Setting,
-)
+from whitebook.rfd import kernel
+from whitebook.rfd.game import DISCRIMINATOR_DECAY, DISCRIMINATOR_RATE, Setting
 
+BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8  # Adam's defaults
 HORIZON = 200  # steps after which momentum, at 0.9 ** 200, is below float32's reach
 EARLY = 300  # steps during which the bias correction changes too fast for a single term
 RUNS = [0, 1, 2, 4, 7, 11, 16, 24, 36]  # where each of those early terms starts
+START_SCALE = np.float32(0.01)  # of the noise from which the authors' code starts
 
 
-class Schedule(NamedTuple):
-    """An epoch, worked out in advance. The first four are by visit, and the rest by step."""
+class StaticTrainer:
+    """Eq. 4 to 6."""
 
-    order: Array
-    labels: Array
-    weights: Array
-    moving: Array  # whether the row still has momentum from the last epoch
-    before: Array  # drift terms from the start of the epoch to this step
-    after: Array  # and from this step, included, to the end
-    decays: Array  # of m and v over the first of those spans, then over the second
+    def __init__(self, encoder: Static, setting: Setting, ranks: Array) -> None:
+        self.encoder, self.setting = encoder, setting
+        self.targets = np.asarray(encoder.vectors).view()
+        self.targets.flags.writeable = False  # as a mapped table is, so both share one compilation
+        self.labels = setting.labels(setting.popular(ranks))
+
+        shape = self.targets.shape
+        if setting.recipe == "authors":
+            table = setting.random("start").standard_normal(shape, dtype=np.float32)
+            table *= START_SCALE
+        else:
+            table = np.array(self.targets, np.float32, order="C")
+        self.now = kernel.State(
+            table=table,
+            m=np.zeros(shape, np.float32),
+            v=np.zeros(shape, np.float32),
+            discriminator=setting.first_discriminator(shape[1]),
+        )
+
+    def epoch(self, number: int) -> Array:
+        constants = kernel.Constants(
+            beta1=BETA1,
+            beta2=BETA2,
+            discriminator_rate=DISCRIMINATOR_RATE,
+            discriminator_decay=DISCRIMINATOR_DECAY,
+            strength=float(self.setting.strength),
+            batch=self.setting.batch,
+        )
+        plan = schedule(self.setting, self.labels, number)
+        losses: Array = kernel.epoch(self.now, self.targets, constants, plan)
+        self.encoder.load({"table": self.now.table})
+        return losses
+
+    def state(self) -> Arrays:
+        """Only the rows of an epoch's last steps have momentum, so only theirs is saved."""
+        moving = np.flatnonzero(self.now.m.any(axis=1))
+        return self.now._asdict() | {"moving": moving, "m": self.now.m[moving]}
+
+    def restore(self, state: Arrays) -> None:
+        self.now.table[:] = state["table"]
+        self.now.m[:] = 0
+        self.now.m[state["moving"]] = state["m"]
+        self.now.v[:] = state["v"]
+        self.now.discriminator[:] = state["discriminator"]
+        self.encoder.load({"table": self.now.table})
+
+
+def schedule(setting: Setting, labels: Array, number: int) -> kernel.Schedule:
+    """Plan epoch ``number``, from 0, for words with these labels."""
+    words, batch = len(labels), setting.batch
+    steps = math.ceil(words / batch)
+    earlier = number * steps  # steps in the epochs before this one
+    done = np.arange(steps)  # steps of this epoch before each step
+    left = done[::-1]  # and after it
+    order = setting.order(words, number)
+
+    moving = np.zeros(words, dtype=bool)
+    if number:
+        last_visited = setting.order(words, number - 1)[-(HORIZON + 1) * batch :]
+        moving[last_visited] = True
+
+    # The last batch is filled up with slots that do not count.
+    slots = np.arange(steps * batch).reshape(steps, batch)
+    weights = setting.weights(labels[order][slots % words], slots < words, float(labels.mean()))
+
+    return kernel.Schedule(
+        order=order,
+        labels=labels[order].astype(np.float32),
+        weights=weights.ravel()[:words],
+        moving=moving[order],
+        before=drift(np.full(steps, earlier), 1, done, setting.rate),
+        after=drift(earlier + done + 1, 0, left, setting.rate),
+        decays=np.column_stack([*_decays(done + 1), *_decays(left)]).astype(np.float32),
+    )
+
+
+def _decays(steps: Array) -> tuple[Array, Array]:
+    """The share of m, and of v, that is left after so many steps."""
+    # Spent momentum is set to zero, since denormal numbers are slow.
+    return np.where(steps <= HORIZON, BETA1**steps, 0), BETA2**steps
 
 
 def drift(steps: Array, first: int, lasts: Array, rate: float) -> Array:
@@ -50,100 +117,18 @@ def drift(steps: Array, first: int, lasts: Array, rate: float) -> Array:
     the sum: it is exact both where epsilon is negligible and where it dominates.
     """
     k, steps = np.arange(first, HORIZON + 1), steps[:, None]
-    a = (k <= lasts[:, None]) * BETA1**k / (1 - BETA1**steps * BETA1**k)
+    is_summed = k <= lasts[:, None]
+    a = is_summed * BETA1**k / (1 - BETA1**steps * BETA1**k)
     b = np.sqrt(BETA2**k / (1 - BETA2**steps * BETA2**k))
-    scaled, plain = (
-        np.where(steps < EARLY, np.add.reduceat(x, RUNS, 1), x.sum(1)[:, None] * np.equal(RUNS, 0))
-        for x in (a / b, a)
-    )
+
+    scaled, plain = _sum_runs(a / b, steps < EARLY), _sum_runs(a, steps < EARLY)
     epsilons = EPSILON * np.divide(scaled, plain, out=np.ones_like(plain), where=plain > 0)
     return np.stack([rate * scaled, epsilons], axis=-1).astype(np.float32)
 
 
-def schedule(setting: Setting, labels: Array, number: int) -> Schedule:
-    """Plan epoch ``number``, from 0, for words with these labels."""
-    count, size = len(labels), setting.batch
-    done = np.arange(-(-count // size))  # steps of this epoch before each one
-    start, left = number * len(done), done[::-1]
-    order, moving = setting.order(count, number), np.zeros(count, dtype=bool)
-    if number:
-        moving[setting.order(count, number - 1)[-(HORIZON + 1) * size :]] = True
-    slots = np.arange(len(done) * size).reshape(-1, size)
-    weights = setting.weights(labels[order][slots % count], slots < count, float(labels.mean()))
-    spans = (done + 1, left)
-    # Spent momentum is set to zero, since denormal numbers are slow.
-    decays = [decay for n in spans for decay in (BETA1**n * (n <= HORIZON), BETA2**n)]
-    return Schedule(
-        order=order,
-        labels=labels[order].astype(np.float32),
-        weights=weights.ravel()[:count],
-        moving=moving[order],
-        before=drift(np.full(len(done), start), 1, done, setting.rate),
-        after=drift(start + done + 1, 0, left, setting.rate),
-        decays=np.stack(decays, axis=1).astype(np.float32),
-    )
-
-
-def _coast(table: torch.Tensor, m: torch.Tensor, v: torch.Tensor, terms: Array) -> None:
-    for size, epsilon in terms[terms[:, 0] > 0].tolist():
-        table.addcdiv_(m, v.sqrt().add_(epsilon), value=-size)
-
-
-class StaticTrainer:
-    """Eq. 4 to 6."""
-
-    def __init__(self, encoder: Static, setting: Setting, ranks: Array) -> None:
-        self.encoder, self.setting = encoder, setting
-        with warnings.catch_warnings(action="ignore"):  # the mapped table is only read
-            self.targets = torch.from_numpy(encoder.vectors).to(device())
-        self.labels = setting.labels(setting.popular(ranks))
-        self.adam = self.targets.new_zeros((3, *self.targets.shape))  # the table, m and v
-        if setting.recipe == "authors":
-            generator = setting.random("start")
-            for rows in self.adam[0].split(1 << 16):
-                noise = generator.standard_normal(tuple(rows.shape), dtype=np.float32)
-                rows.copy_(torch.from_numpy(noise)).mul_(0.01)
-        else:
-            self.adam[0] = self.targets
-        self.game = Game(setting, self.targets)
-
-    def epoch(self, number: int) -> Array:
-        plan = schedule(self.setting, self.labels, number)
-        losses = self._compiled(plan) if self.adam.is_cpu else self._on_device(plan)
-        self.encoder.load({"table": self.adam[0].cpu().numpy()})
-        return losses
-
-    def _compiled(self, plan: Schedule) -> Array:
-        from whitebook.rfd import kernel
-
-        arrays = (tensor.numpy() for tensor in (self.adam, self.targets, self.game.parameters))
-        constants = (BETA1, BETA2, DISCRIMINATOR_RATE, DISCRIMINATOR_DECAY)
-        setting = (self.setting.strength, self.setting.batch)
-        return np.asarray(kernel.epoch(*arrays, *constants, *setting, *plan))
-
-    def _on_device(self, plan: Schedule) -> Array:
-        batches = (send(a, self.adam.device).split(self.setting.batch) for a in plan[:3])
-        losses = []
-        for step, (rows, labels, weights) in enumerate(zip(*batches, strict=True)):
-            m_before, v_before, m_after, v_after = plan.decays[step].tolist()
-            state = self.adam.index_select(1, rows)
-            table, m, v = state.unbind()
-            _coast(table, m, v, plan.before[step])
-            gradient, loss = self.game.play(table, self.targets[rows], labels, weights)
-            m.mul_(m_before).add_(gradient, alpha=1 - BETA1)
-            v.mul_(v_before).addcmul_(gradient, gradient, value=1 - BETA2)
-            _coast(table, m, v, plan.after[step])
-            m.mul_(m_after)
-            v.mul_(v_after)
-            self.adam.index_copy_(1, rows, state)
-            losses.append(loss)
-        return torch.stack(losses).cpu().numpy()
-
-    def state(self) -> Arrays:
-        return {"adam": self.adam.cpu().numpy(), "game": self.game.parameters.cpu().numpy()}
-
-    def restore(self, state: Arrays) -> None:
-        with warnings.catch_warnings(action="ignore"):
-            self.adam.copy_(torch.from_numpy(state["adam"]))
-            self.game.parameters.copy_(torch.from_numpy(state["game"]))
-        self.encoder.load({"table": self.adam[0].cpu().numpy()})
+def _sum_runs(values: Array, is_early: Array) -> Array:
+    """Sum each row over each of ``RUNS`` if it is early, and otherwise all into the first."""
+    by_run = np.add.reduceat(values, RUNS, axis=1)
+    in_one = np.zeros_like(by_run)
+    in_one[:, 0] = values.sum(axis=1)
+    return np.where(is_early, by_run, in_one)
