@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from whitebook.cache import store
 from whitebook.cache.steps import step
-from whitebook.common import Array, Arrays, InputError, progress
+from whitebook.common import Array, Arrays, progress
 from whitebook.models.encoders import Encoder, Static
 from whitebook.models.loading import open_encoder
 from whitebook.models.model import Model
+from whitebook.rfd.divergence import DivergedError, check_finite, check_vectors
 from whitebook.rfd.game import Setting, Trainer
 
+CHECKED_SENTENCES = 32
 # Where there is no search: a setting for each kind of model, and its number of epochs.
 USUAL = {
     "static": (Setting("authors", 0.02, 0.005), 5),
@@ -55,12 +56,18 @@ def freeze(model: Model, corpus: list[str]) -> Arrays:
 
 @step
 def train(model: Model, setting: Setting, epochs: int, corpus: list[str]) -> Arrays:
-    """The model's weights after RFD."""
-    encoder = open_encoder(model)
-    trainer = trainer_for(encoder, setting, encoder.ranks(corpus), corpus)
-    for number in progress(range(epochs), "training"):
-        trainer.epoch(number)
-    weights = encoder.weights()
-    if not all(np.isfinite(array).all() for array in weights.values()):
-        raise InputError(f"RFD diverged on {model.label} ({setting.label}); lower the rate")
-    return weights
+    """The model's weights after RFD. Raises ``DivergedError``; the second time, at once."""
+    failure = f"{train(model, setting, epochs, corpus).key}-diverged"
+    if not store.describe(failure):
+        encoder = open_encoder(model)
+        trainer = trainer_for(encoder, setting, encoder.ranks(corpus), corpus)
+        try:
+            for number in progress(range(epochs), "training"):
+                check_finite(trainer.epoch(number))
+            check_finite(*encoder.weights().values())
+            check_vectors(encoder.encode(corpus[:CHECKED_SENTENCES] or [""]).words)
+            return encoder.weights()
+        except DivergedError as error:
+            store.save(failure, {}, cause=str(error))
+    cause = store.describe(failure)["cause"]
+    raise DivergedError(f"RFD diverged on {model.label} ({setting.label}): {cause}; lower the rate")

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from whitebook.cache.steps import Step, step
-from whitebook.common import Array, Arrays
+from whitebook.common import Array, Arrays, log
 from whitebook.data.dataset import Data, Tuning
 from whitebook.evaluation.splits import Split
 from whitebook.maths import shaping
@@ -19,6 +19,7 @@ from whitebook.models.encoders import Encoder, Static
 from whitebook.models.model import Model
 from whitebook.models.steps import Encoding, TokenEncoding, whitening_set
 from whitebook.models.tokens import Tokens
+from whitebook.rfd.divergence import DivergedError, measuring
 from whitebook.study.baselines import random_tables
 from whitebook.study.tables import (
     RANDOM,
@@ -26,9 +27,6 @@ from whitebook.study.tables import (
     gives,
 )
 from whitebook.study.trials import Bench, Trial, choose, trained
-
-if TYPE_CHECKING:
-    pass
 
 FITS = ("word types", "tokens", "other sentences", "scored sentences")
 POWERS = np.linspace(0, 0.5, 9)
@@ -51,22 +49,39 @@ def four_fits(types: Moments | None, corpus: Tokens, scored: Tokens) -> Arrays:
     return found
 
 
-def _encode_and_fit(model: Model, encoder: Encoder, tuning: Tuning, data: Data) -> Arrays:
-    def tokens(texts: list[str]) -> Tokens:
-        return Tokens.of(model, texts, encoder.tokens(texts))
-
+def _encode(model: Model, encoder: Encoder, tuning: Tuning, data: Data) -> tuple[Tokens, Tokens]:
+    """The tokens of the sentences that no test set has, and of those to score."""
     sentences = tuning.pairs.sentences
-    corpus, scored = tokens([sentences[i] for i in tuning.separate]), tokens(data.pairs.sentences)
-    types = encoder.whitening_set(scored.sentences) if model.is_static else None
+    corpus, scored = [sentences[i] for i in tuning.separate], data.pairs.sentences
+    return (
+        Tokens.of(model, corpus, encoder.tokens(corpus)),
+        Tokens.of(model, scored, encoder.tokens(scored)),
+    )
+
+
+def _fit(encoder: Encoder, corpus: Tokens, scored: Tokens) -> Arrays:
+    types = encoder.whitening_set(scored.sentences) if scored.model.is_static else None
     return four_fits(types, corpus, scored)
 
 
 @step
-def fit_after_rfd(bench: Bench, trials: list[Trial], tuning: Tuning, data: Data) -> Arrays:
-    """``four_fits`` for the model that dev chose."""
+def fit_after_rfd(
+    bench: Bench, targets: Step | None, trials: list[Trial], tuning: Tuning, data: Data
+) -> Arrays:
+    """``four_fits`` for the model that dev chose; nothing, if training diverged."""
     choice = choose(bench, trials)
-    encoder, _ = trained(bench, choice, choice.trial.setting)
-    return _encode_and_fit(bench.model, encoder, tuning, data)
+    if choice is None:
+        return {}
+    encoder, history = trained(bench, targets, choice, choice.trial.setting)
+    if history.diverged:
+        return {}
+    corpus, scored = _encode(bench.model, encoder, tuning, data)
+    try:
+        with measuring():
+            return _fit(encoder, corpus, scored)
+    except DivergedError as error:
+        log.warning("%s cannot be whitened after RFD: %s", bench.label, error)
+        return {}
 
 
 @dataclass(frozen=True)
@@ -92,7 +107,8 @@ def _gains(name: str, states: dict[str, list[Arrays]], test: Split) -> list[dict
 def _random_fits(tuning: Tuning, test: Split) -> list[Arrays]:
     model, sentences = Model(RANDOM, "static", "", Path()), test.data.pairs.sentences
     tables = random_tables(sentences + tuning.pairs.sentences, test.bootstrap.seed)
-    return [_encode_and_fit(model, Static(table), tuning, test.data) for table in tables]
+    encoders = map(Static, tables)
+    return [_fit(each, *_encode(model, each, tuning, test.data)) for each in encoders]
 
 
 @gives("fits")
@@ -104,7 +120,9 @@ def fits(tuning: Tuning, test: Split, models: list[Refitted]) -> Tables:
         corpus, scored = model.corpus.open().take(tuning.separate), model.scored.open()
         types = whitening_set(scored) if scored.model.is_static else None
         found, name = four_fits(types, corpus, scored), scored.model.label
-        rows += _gains(name, {"pretrained": [found], "Fdeb": [model.after_rfd.result()]}, test)
+        rows += _gains(name, {"pretrained": [found]}, test)
+        if after := model.after_rfd.result():
+            rows += _gains(name, {"Fdeb": [after]}, test)
         gain = test.draws([found[FITS[-1]]]) - test.draws([found["none"]])
         about = {"model": name, "state": "pretrained", "fit": "random vectors' gain - half"}
         rows.append({**about, **interval(chance - gain / 2)})

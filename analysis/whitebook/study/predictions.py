@@ -1,5 +1,6 @@
 """One model's cosines on one split, in each of the paper's settings."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -46,9 +47,14 @@ class Predictions:
         """Each seed's cosines under each condition. The leading recipe comes first."""
         plain = self.plain.cosines()
         found = {Condition("vanilla"): [plain.vanilla], Condition("wh"): [plain.wh]}
-        for run in self.runs:
+        for condition, _, cosines in self.trained():
+            found.setdefault(condition, []).append(cosines)
+        return found
+
+    def trained(self) -> Iterator[tuple[Condition, int, Array]]:
+        """The condition, seed and cosines of each RFD run that did not diverge."""
+        for run in filter(Run.succeeded, self.runs):
+            variant = run.variant
             after = run.on_dev() if self.split.label == "dev" else run.on_test(self.split.data)
             for setting, cosines in (("Fdeb", after.vanilla), ("Fdeb-wh", after.wh)):
-                condition = Condition(setting, run.variant.recipe, run.variant.control)
-                found.setdefault(condition, []).append(cosines)
-        return found
+                yield Condition(setting, variant.recipe, variant.control), variant.seed, cosines

@@ -1,14 +1,14 @@
 """The steps that train RFD for the study: the search on dev, and the chosen setting on test."""
 
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from whitebook.cache import store
 from whitebook.cache.steps import Step, step
-from whitebook.common import Array, Arrays, InputError, as_arrays, from_arrays, log, progress
+from whitebook.common import Array, Arrays, as_arrays, from_arrays, log, progress
 from whitebook.data.dataset import Data
 from whitebook.maths import frequency
 from whitebook.maths.sts import spearman
@@ -16,19 +16,12 @@ from whitebook.models.encoders import Encoder
 from whitebook.models.loading import open_encoder
 from whitebook.models.model import Model
 from whitebook.models.steps import Cosines, Encoding, predict
-from whitebook.rfd.game import Setting
+from whitebook.rfd.divergence import DivergedError, check_finite, check_vectors, measuring
+from whitebook.rfd.game import Setting, Trainer
 from whitebook.rfd.training import trainer_for
+from whitebook.study.history import History, Measures, prefixed, under
 
 SAVE_EVERY_SECONDS = 120  # an epoch's end is saved unless one was saved more recently than this
-
-
-@dataclass(frozen=True)
-class Measures(Cosines):
-    """A trained model on dev."""
-
-    probe: Array  # a fresh probe's score for each sampled word type
-    error: float  # how far the vectors moved, as a share of their squared length
-    lengths: Array  # of each word type that dev uses
 
 
 @dataclass(frozen=True)
@@ -40,7 +33,9 @@ class Bench:
     is_whole_corpus: bool
     ranks: Step
     before: Encoding  # the pretrained model on dev
-    targets: Step | None  # a static model's are its own table
+    # A transformer's frozen states. They are large, so only the steps that train name them as an
+    # argument, and a run can free them once those are done.
+    targets: Step | None = field(compare=False)
 
     @property
     def label(self) -> str:
@@ -51,97 +46,103 @@ class Bench:
         return spearman(self.before.data.pairs.scores, measures.vanilla)
 
     def measure(self, encoder: Encoder, setting: Setting) -> Measures:
+        """Raises ``DivergedError`` if training has left nothing to measure."""
         encoded = encoder.encode(self.before.data.pairs.sentences)
-        if not np.isfinite(encoded.sentences).all():
-            raise InputError(f"RFD diverged on {self.label} ({setting.label}); lower the rate")
         original = self.before.encoded().words.astype(np.float64)
         popular = setting.popular(self.ranks.result()["ranks"])[encoded.word_ids]
-        cosines = predict(encoder, encoded.sentences)
-        return Measures(
-            vanilla=cosines.vanilla,
-            wh=cosines.wh,
-            probe=frequency.probe(encoded.words, popular),
-            error=np.square(encoded.words - original).sum() / np.square(original).sum(),
-            lengths=encoded.used_lengths,
-        )
+        check_vectors(encoded.words)
+        cosines = _cosines(encoder, encoded.sentences)
+        with measuring():
+            measures = Measures(
+                vanilla=cosines.vanilla,
+                wh=cosines.wh,
+                probe=frequency.probe(encoded.words, popular),
+                error=np.square(encoded.words - original).sum() / np.square(original).sum(),
+                lengths=encoded.used_lengths,
+            )
+        check_finite(*as_arrays(measures).values())
+        return measures
 
 
-@dataclass
-class History:
-    """What a training run has recorded so far."""
-
-    losses: list[Array]  # for each epoch, (steps, 2): the squared error and the cross-entropy
-    measures: dict[int, Measures]  # by the number of epochs finished
-
-    def until(self, epoch: int) -> "History":
-        """As if the run had stopped at ``epoch``, and been measured only there."""
-        return History(self.losses[:epoch], {epoch: self.measures[epoch]})
-
-    def as_arrays(self) -> Arrays:
-        arrays = {"losses": np.array(self.losses), "measured": np.array(list(self.measures), int)}
-        for epoch, measures in self.measures.items():
-            arrays |= _prefixed(f"epoch {epoch}", as_arrays(measures))
-        return arrays
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "History":
-        measures = {
-            epoch: from_arrays(Measures, _under(f"epoch {epoch}", arrays))
-            for epoch in arrays["measured"].tolist()
-        }
-        return cls(list(arrays["losses"]), measures)
+def _cosines(encoder: Encoder, sentences: Array) -> Cosines:
+    check_vectors(sentences)
+    with measuring():
+        return predict(encoder, sentences)
 
 
-def _prefixed(prefix: str, arrays: Arrays) -> Arrays:
-    return {f"{prefix}/{name}": array for name, array in arrays.items()}
-
-
-def _under(prefix: str, arrays: Arrays) -> Arrays:
-    inside = (name for name in arrays if name.startswith(f"{prefix}/"))
-    return {name.removeprefix(f"{prefix}/"): arrays[name] for name in inside}
+def checkpoint_key(bench: Bench, setting: Setting, epochs: tuple[int, ...]) -> str:
+    """Where an unfinished training run is kept."""
+    return f"{Trial.of(bench, setting, epochs).step.key}-state"
 
 
 def _train(
-    bench: Bench, setting: Setting, epochs: tuple[int, ...]
-) -> Iterator[tuple[Encoder, History]]:
-    """Train, and yield the encoder and its history once it is measured at each of ``epochs``.
+    bench: Bench,
+    targets: Step | None,
+    setting: Setting,
+    epochs: tuple[int, ...],
+    when_measured: Callable[[Encoder, History], None] | None = None,
+) -> tuple[Encoder, History]:
+    """Train until the last of ``epochs``, or until it diverges, and measure at each of them.
 
     An interrupted run goes on from its last saved epoch.
     """
-    checkpoint = f"{try_setting(bench, setting, epochs).key}-state"
+    checkpoint = checkpoint_key(bench, setting, epochs)
     encoder = open_encoder(bench.model)
-    targets = bench.targets.result()["targets"] if bench.targets else None
+    frozen = targets.result()["targets"] if targets else None
     ranks = bench.ranks.result()["ranks"]
-    trainer = trainer_for(encoder, setting, ranks, bench.corpus.distinct(), targets)
-    history = History([], {})
-    if saved := store.load(checkpoint):
-        trainer.restore(saved)
-        history = History.from_arrays(_under("history", saved))
-        log.info("resuming after epoch %d", len(history.losses))
+    trainer = trainer_for(encoder, setting, ranks, bench.corpus.distinct(), frozen)
+    history = _resume(trainer, checkpoint)
 
     last_save = time.monotonic()
     for epoch in progress(range(len(history.losses) + 1, max(epochs) + 1), "training"):
-        history.losses.append(trainer.epoch(epoch - 1))
-        if epoch in epochs:
-            history.measures[epoch] = bench.measure(encoder, setting)
-            yield encoder, history
+        try:
+            losses = trainer.epoch(epoch - 1)
+            check_finite(losses)
+            if epoch in epochs:
+                history.measures[epoch] = bench.measure(encoder, setting)
+        except DivergedError as error:
+            _warn(bench, setting, epoch, error)
+            history.diverged = epoch
+            break
+        history.losses.append(losses)
+        if when_measured and epoch in epochs:
+            when_measured(encoder, history)
         if time.monotonic() - last_save >= SAVE_EVERY_SECONDS and epoch < max(epochs):
-            store.save(checkpoint, trainer.state() | _prefixed("history", history.as_arrays()))
+            store.save(checkpoint, trainer.state() | prefixed("history", history.as_arrays()))
             last_save = time.monotonic()
     store.discard(checkpoint)
+    return encoder, history
+
+
+def _resume(trainer: Trainer, checkpoint: str) -> History:
+    # The saved files are closed on return. While they are mapped, the disk cannot reuse them.
+    if not (saved := store.load(checkpoint)):
+        return History([], {})
+    trainer.restore(saved)
+    history = History.from_arrays(under("history", saved))
+    log.info("resuming after epoch %d", len(history.losses))
+    return history
+
+
+def _warn(bench: Bench, setting: Setting, epoch: int, error: DivergedError) -> None:
+    log.warning("%s (%s) diverged at epoch %d: %s", bench.label, setting.label, epoch, error)
 
 
 @step
-def try_setting(bench: Bench, setting: Setting, epochs: tuple[int, ...]) -> Arrays:
+def try_setting(
+    bench: Bench, targets: Step | None, setting: Setting, epochs: tuple[int, ...]
+) -> Arrays:
     """Train once, and give the ``History``, measured on dev at each of ``epochs``.
 
     A transformer's best weights are set aside. A table is cheaper to train again than to keep.
     """
-    for encoder, history in _train(bench, setting, epochs):
-        scores = [bench.dev_score(measures) for measures in history.measures.values()]
-        is_best = np.argmax(scores) == len(scores) - 1
-        if is_best and not bench.model.is_static:
-            store.save(Trial.of(bench, setting, epochs).weights_key, encoder.weights())
+
+    def keep_if_best(encoder: Encoder, history: History) -> None:
+        best = max(history.measures, key=lambda epoch: bench.dev_score(history.measures[epoch]))
+        if best == len(history.losses) and not bench.model.is_static:
+            store.save(Trial.of(bench, setting, epochs).weights_key, encoder.weights(), epoch=best)
+
+    _, history = _train(bench, targets, setting, epochs, keep_if_best)
     return history.as_arrays()
 
 
@@ -155,7 +156,7 @@ class Trial:
 
     @classmethod
     def of(cls, bench: Bench, setting: Setting, epochs: tuple[int, ...]) -> "Trial":
-        return cls(setting, epochs, try_setting(bench, setting, epochs))
+        return cls(setting, epochs, try_setting(bench, bench.targets, setting, epochs))
 
     @property
     def weights_key(self) -> str:
@@ -174,24 +175,28 @@ class Choice:
     measures: Measures
 
 
-def choose(bench: Bench, trials: list[Trial]) -> Choice:
-    """Choose by the Fdeb score on dev. Test plays no part."""
+def choose(bench: Bench, trials: list[Trial]) -> Choice | None:
+    """Choose by the Fdeb score on dev; None if all diverged before any was measured."""
     options = (
         Choice(trial, epoch, measures)
         for trial in trials
         for epoch, measures in trial.history().measures.items()
     )
-    return max(options, key=lambda option: bench.dev_score(option.measures))
+    return max(options, key=lambda option: bench.dev_score(option.measures), default=None)
 
 
-def trained(bench: Bench, choice: Choice, setting: Setting) -> tuple[Encoder, History]:
+def trained(
+    bench: Bench, targets: Step | None, choice: Choice, setting: Setting
+) -> tuple[Encoder, History]:
     """The model after the chosen number of epochs at ``setting``; as it was kept, if it was."""
-    if setting == choice.trial.setting and (weights := store.load(choice.trial.weights_key)):
+    key = choice.trial.weights_key
+    # A GPU does not repeat itself exactly, so a resumed trial may have kept another epoch.
+    is_kept = setting == choice.trial.setting and store.describe(key).get("epoch") == choice.epoch
+    if is_kept and (weights := store.load(key)):
         encoder = open_encoder(bench.model)
         encoder.load(weights)
         return encoder, choice.trial.history().until(choice.epoch)
-    (finished,) = _train(bench, setting, (choice.epoch,))
-    return finished
+    return _train(bench, targets, setting, (choice.epoch,))
 
 
 @dataclass(frozen=True)
@@ -213,17 +218,32 @@ class Variant:
 
 
 @step
-def score_chosen(bench: Bench, variant: Variant, trials: list[Trial], tests: list[Data]) -> Arrays:
-    """The chosen setting, or a variant of it: its ``History``, and its ``Cosines`` on each test."""
+def score_chosen(
+    bench: Bench, targets: Step | None, variant: Variant, trials: list[Trial], tests: list[Data]
+) -> Arrays:
+    """The chosen setting, or a variant of it: its ``History``, and its ``Cosines`` on each test.
+
+    If it diverges, or there was nothing to choose, the history has no measures.
+    """
     choice = choose(bench, trials)
-    encoder, history = trained(bench, choice, variant.of(choice.trial.setting))
-    arrays = history.as_arrays()
-    for data in tests:
-        cosines = predict(encoder, encoder.encode(data.pairs.sentences).sentences)
-        arrays |= _prefixed(data.key, as_arrays(cosines))
+    if choice is None:
+        return History([], {}).as_arrays()
     for trial in trials:
         if trial != choice.trial:
             store.discard(trial.weights_key)
+
+    setting = variant.of(choice.trial.setting)
+    encoder, history = trained(bench, targets, choice, setting)
+    arrays = history.as_arrays()
+    if history.diverged:
+        return arrays
+    try:
+        for data in tests:
+            cosines = _cosines(encoder, encoder.encode(data.pairs.sentences).sentences)
+            arrays |= prefixed(data.key, as_arrays(cosines))
+    except DivergedError as error:
+        _warn(bench, setting, choice.epoch, error)
+        return History(history.losses[:-1], {}, choice.epoch).as_arrays()
     return arrays
 
 
@@ -237,14 +257,18 @@ class Run:
 
     @classmethod
     def of(cls, bench: Bench, variant: Variant, trials: list[Trial], tests: list[Data]) -> "Run":
-        return cls(variant, trials, score_chosen(bench, variant, trials, tests))
+        return cls(variant, trials, score_chosen(bench, bench.targets, variant, trials, tests))
 
     def history(self) -> History:
         return History.from_arrays(self.step.result())
+
+    def succeeded(self) -> bool:
+        """Whether it has scores."""
+        return bool(self.history().measures)
 
     def on_dev(self) -> Measures:
         (measures,) = self.history().measures.values()
         return measures
 
     def on_test(self, data: Data) -> Cosines:
-        return from_arrays(Cosines, _under(data.key, self.step.result()))
+        return from_arrays(Cosines, under(data.key, self.step.result()))

@@ -15,7 +15,7 @@ from whitebook.maths.sts import interval
 from whitebook.models.loading import open_table
 from whitebook.models.model import Model
 from whitebook.study.predictions import Predictions
-from whitebook.study.tables import SETTINGS, Tables, TableStep, gives
+from whitebook.study.tables import Tables, TableStep, gives
 
 if TYPE_CHECKING:
     from whitebook.study.materials import Materials
@@ -122,7 +122,8 @@ def curves(predictions: Predictions, ranking: Step) -> Tables:
         for setting, by_bin in draws.items():
             for number, value in enumerate(by_bin, 1):
                 bins.append({**about, "setting": setting, "bin": number, **interval(value)})
-        draws |= {f"{name} - vanilla": draws[name] - draws["vanilla"] for name in SETTINGS[1:]}
+        changed = [name for name in draws if name != "vanilla"]
+        draws |= {f"{name} - vanilla": draws[name] - draws["vanilla"] for name in changed}
         for measure, by_bin in draws.items():
             pairs = np.count_nonzero(groups != "")
             trends.append({**about, "measure": measure, "pairs": pairs, **interval(slope @ by_bin)})

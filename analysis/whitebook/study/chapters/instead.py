@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from whitebook.cache.steps import Step, step
-from whitebook.common import Array, Arrays, progress
+from whitebook.common import Array, Arrays, log, progress
 from whitebook.data.dataset import Tuning
 from whitebook.evaluation.splits import Split
 from whitebook.maths.sts import interval, spearman_of_samples
@@ -17,6 +17,7 @@ from whitebook.maths.whitening import WhiteningWarning
 from whitebook.methods.table import METHODS, Method, similarities
 from whitebook.models.steps import TokenEncoding
 from whitebook.models.tokens import Tokens
+from whitebook.rfd.divergence import DivergedError
 from whitebook.study.tables import (
     Tables,
     TableStep,
@@ -66,10 +67,14 @@ def try_methods(scored: TokenEncoding, methods: dict[str, Method], corpus: Corpu
     """Each method's cosines on one task, fitted on the corpus or else on the task's sentences."""
     tokens = scored.open()
     fit = corpus.open() if corpus else tokens
+    found = {}
     with warnings.catch_warnings(action="ignore", category=WhiteningWarning):
-        return {
-            name: similarities(methods[name], tokens, fit) for name in progress(methods, "methods")
-        }
+        for name in progress(methods, "methods"):
+            try:
+                found[name] = similarities(methods[name], tokens, fit)
+            except DivergedError as error:
+                log.warning("the method %s is left out. %s", name, error)
+    return found
 
 
 def plan_methods(scored: TokenEncoding, corpus: Corpus, with_rfd: bool) -> dict[str, Step]:

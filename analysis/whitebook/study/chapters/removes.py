@@ -33,7 +33,8 @@ def plan(materials: "Materials") -> list[TableStep]:
     steps, refitted = [], []
     for subject in debiased:
         corpus, scored = (materials.tokens(subject.model, data) for data in (tuning, test.data))
-        after = fitting.fit_after_rfd(subject.bench, subject.leading[0].trials, tuning, test.data)
+        bench, trials = subject.bench, subject.leading[0].trials
+        after = fitting.fit_after_rfd(bench, bench.targets, trials, tuning, test.data)
         refitted.append(fitting.Refitted(corpus, scored, after))
         steps.append(fitting.sweep(subject.bench.before, materials.dev, scored, test))
     for model in explained:

@@ -16,12 +16,23 @@ from whitebook.models.encoders import Static
 from whitebook.models.loading import open_table
 from whitebook.rfd.game import Setting
 from whitebook.study.chapters import sts
+from whitebook.study.history import Measures
 from whitebook.study.judging import Statement, settle
 from whitebook.study.tables import Tables, TableStep, gather, gives, giving
-from whitebook.study.trials import Bench, Measures, Run, Trial, choose
+from whitebook.study.trials import Bench, Choice, Run, Trial, choose
 
 if TYPE_CHECKING:
     from whitebook.study.materials import Materials
+
+# Named here, since a table has no rows if every trial diverges.
+SETTING = ["model", "recipe", "lambda", "rate"]
+PROBE = ["probe", "probe_low", "probe_high", "probe_fall", "probe_fall_low", "probe_fall_high"]
+SEARCH = [*SETTING, "epoch", "chosen", "dev", "gain", "gain_low", "gain_high", "error", *PROBE]
+LOSSES = [*SETTING, "error", "cross_entropy", "epoch"]
+BUDGET = ["settings_tried", "most_epochs", "corpus_pairs", "steps_per_epoch", "full_grid"]
+CHOSEN = [*SETTING, "control", "epoch", "seeds", *BUDGET, "error", "probe_before", *PROBE]
+LENGTHS = ["model", "recipe", "control", "rank", "ratio"]
+DIVERGED = [*SETTING, "seed", "control", "epoch"]
 
 LOSS_POINTS = 50
 PAPER_LAMBDAS, PAPER_RATES = (0.02, 0.1), (1e-3, 5e-3, 1e-2)
@@ -36,6 +47,7 @@ def plan(materials: "Materials") -> list[TableStep]:
         steps.append(search(bench, trials, runs, materials.dev))
         steps.append(chosen(bench, runs, materials.dev))
         steps.append(contrasts(bench, trials, materials.dev))
+        steps.append(diverged(bench, trials, runs))
     evidence = giving([*sts.plan(materials), *steps], "gains", "contrasts")
     return [*steps, hypotheses(evidence)]
 
@@ -43,6 +55,13 @@ def plan(materials: "Materials") -> list[TableStep]:
 def _named(bench: Bench, setting: Setting) -> dict[str, Any]:
     named = {"recipe": setting.recipe, "lambda": setting.strength, "rate": setting.rate}
     return {"model": bench.label, **named}
+
+
+def _choice(bench: Bench, trials: list[Trial]) -> Choice:
+    """The best of some trials, at least one of which was measured."""
+    choice = choose(bench, trials)
+    assert choice is not None
+    return choice
 
 
 def _with_interval(name: str, draws: Array) -> dict[str, float]:
@@ -84,41 +103,65 @@ class _Probe:
 
 @gives("search", "losses")
 def search(bench: Bench, trials: list[Trial], runs: list[Run], dev: Split) -> Tables:
-    """Every trial on dev."""
+    """Every trial on dev, for as long as it did not diverge."""
     probe = _Probe(bench, trials[0].setting, dev.bootstrap)
     vanilla = dev.draws([bench.before.cosines().vanilla])
     searched = {run.variant.recipe: run.trials for run in runs}
-    choices = {recipe: choose(bench, among) for recipe, among in searched.items()}
+    choices = filter(None, (choose(bench, among) for among in searched.values()))
+    winners = [(choice.trial, choice.epoch) for choice in choices]
     rows, curves = [], []
     for trial in trials:
         history, named = trial.history(), _named(bench, trial.setting)
-        choice = choices[trial.setting.recipe]
-        curves.append(pd.DataFrame({**named, **_loss_curve(np.array(history.losses))}))
+        if history.losses:
+            curve = _loss_curve(np.array(history.losses))
+            curves += [named | point for point in curve.to_dict("records")]
         for epoch, measures in history.measures.items():
             score = dev.draws([measures.vanilla])
             rows.append({
                 **named,
                 "epoch": epoch,
-                "chosen": (trial, epoch) == (choice.trial, choice.epoch),
+                "chosen": (trial, epoch) in winners,
                 "dev": score[0],
                 **_with_interval("gain", score - vanilla),
                 "error": measures.error,
                 **probe.columns([measures]),
             })  # fmt: skip
-    return {"search": pd.DataFrame(rows), "losses": pd.concat(curves)}
+    return {
+        "search": pd.DataFrame(rows, columns=SEARCH),
+        "losses": pd.DataFrame(curves, columns=LOSSES),
+    }
+
+
+@gives("diverged")
+def diverged(bench: Bench, trials: list[Trial], runs: list[Run]) -> Tables:
+    """The trials, seeds and controls that diverged, each with the epoch at which that was seen."""
+    endings = []
+    for trial in trials:
+        control = "" if trial.setting.strength else "lambda 0"
+        endings.append((trial.setting, control, trial.history().diverged))
+    for run in runs:
+        if epoch := run.history().diverged:
+            setting = run.variant.of(_choice(bench, run.trials).trial.setting)
+            endings.append((setting, run.variant.control, epoch))
+    rows = [
+        _named(bench, setting) | {"seed": setting.seed, "control": control, "epoch": epoch}
+        for setting, control, epoch in endings
+        if epoch
+    ]
+    return {"diverged": pd.DataFrame(rows, columns=DIVERGED).drop_duplicates()}
 
 
 @gives("chosen", "lengths")
 def chosen(bench: Bench, runs: list[Run], dev: Split) -> Tables:
-    """Each recipe's chosen setting and its controls, averaged over seeds."""
+    """Each recipe's chosen setting and its controls, averaged over the seeds that succeeded."""
     probe = _Probe(bench, runs[0].trials[0].setting, dev.bootstrap)
     groups: dict[tuple[str, str], list[Run]] = {}
-    for run in runs:
+    for run in filter(Run.succeeded, runs):
         groups.setdefault((run.variant.recipe, run.variant.control), []).append(run)
     rows, lengths = [], []
     for (recipe, control), group in groups.items():
         first, seeds = group[0], [run.on_dev() for run in group]
-        choice = choose(bench, first.trials)
+        choice = _choice(bench, first.trials)
         rows.append({
             **_named(bench, first.variant.of(choice.trial.setting)),
             "control": control,
@@ -135,7 +178,10 @@ def chosen(bench: Bench, runs: list[Run], dev: Split) -> Tables:
         })  # fmt: skip
         about = {"model": bench.label, "recipe": recipe, "control": control}
         lengths += [about | band for band in _lengths_by_rank(bench, seeds)]
-    return {"chosen": pd.DataFrame(rows), "lengths": pd.DataFrame(lengths)}
+    return {
+        "chosen": pd.DataFrame(rows, columns=CHOSEN),
+        "lengths": pd.DataFrame(lengths, columns=LENGTHS),
+    }
 
 
 def _lengths_by_rank(bench: Bench, seeds: list[Measures]) -> Iterator[dict[str, Any]]:
@@ -164,20 +210,20 @@ def contrasts(bench: Bench, trials: list[Trial], dev: Split) -> Tables:
     """Paired differences on dev: what training with no adversary does, and what the rate does."""
 
     def best(among: list[Trial]) -> Array:
-        return dev.draws([choose(bench, among).measures.vanilla])
+        return dev.draws([_choice(bench, among).measures.vanilla])
 
-    found = {}
-    if off := [trial for trial in trials if not trial.setting.strength]:
-        on = [t for t in trials if t.setting.recipe == "authors" and t.setting.strength]
-        rescaled = dev.draws([_with_lengths(bench, choose(bench, off).measures.lengths)])
+    found, measured = {}, [trial for trial in trials if trial.history().measures]
+    if off := [trial for trial in measured if not trial.setting.strength]:
+        rescaled = dev.draws([_with_lengths(bench, _choice(bench, off).measures.lengths)])
         found["lengths only - vanilla"] = rescaled - dev.draws([bench.before.cosines().vanilla])
         found["lambda 0 - lengths only"] = best(off) - rescaled
-        found["best - best with lambda 0"] = best(on) - best(off)
+        if on := [t for t in measured if t.setting.recipe == "authors" and t.setting.strength]:
+            found["best - best with lambda 0"] = best(on) - best(off)
         fastest = max(off, key=lambda trial: trial.setting.rate).history().measures
         if max(fastest) >= max(PAPER_EPOCHS):
             converged = dev.draws([fastest[max(fastest)].vanilla])
             found["lambda 0, best - converged"] = best(off) - converged
-    leading = [trial for trial in trials if trial.setting.recipe == trials[0].setting.recipe]
+    leading = [trial for trial in measured if trial.setting.recipe == trials[0].setting.recipe]
     small = [trial for trial in leading if trial.setting.rate < min(PAPER_RATES)]
     papers = [trial for trial in leading if trial.setting.rate in PAPER_RATES]
     if small and papers:

@@ -86,7 +86,8 @@ def _contrasts(draws: dict[Condition, Array]) -> Iterator[tuple[str, str, Array]
     for (setting, recipe, control), score in draws.items():
         if setting == "Fdeb" and control:
             yield recipe, f"{control} - vanilla", score - vanilla
-            yield recipe, f"Fdeb - {control}", draws[Condition("Fdeb", recipe)] - score
+            if Condition("Fdeb", recipe) in draws:
+                yield recipe, f"Fdeb - {control}", draws[Condition("Fdeb", recipe)] - score
         elif setting == "Fdeb":
             both = draws[Condition("Fdeb-wh", recipe)]
             yield recipe, "Fdeb - vanilla", score - vanilla
@@ -130,8 +131,12 @@ def predictions(sources: list[Predictions]) -> Tables:
     for source in sources:
         columns = splits[source.split.label]
         columns["pair"] = source.split.data.positions
-        for condition, seeds in source.cosines().items():
+        seeds: dict[Condition, list[int]] = {}
+        for condition, seed, _ in source.trained():
+            seeds.setdefault(condition, []).append(seed)
+        for condition, cosines in source.cosines().items():
             name = "|".join(filter(None, [source.model, *condition]))
-            for seed, cosines in enumerate(seeds, source.split.bootstrap.seed):
-                columns[f"{name}|seed {seed}" if condition.recipe else name] = cosines.round(6)
+            names = [f"{name}|seed {seed}" for seed in seeds.get(condition, [])] or [name]
+            for column, values in zip(names, cosines, strict=True):
+                columns[column] = values.round(6)
     return {f"predictions_{label}": pd.DataFrame(columns) for label, columns in splits.items()}

@@ -108,6 +108,12 @@ def _budget(chosen: Any) -> str:
     return f"{chosen.recipe} recipe; {grid}, up to {epochs} of {chosen.steps_per_epoch:,} steps"
 
 
+def _has_diverged(model: Judged, gains: pd.DataFrame) -> bool:
+    """Whether the model ran, and yet has no Fdeb score."""
+    contrasts = gains.contrast[(gains.model == model.label) & gains.leading]
+    return len(contrasts) > 0 and "Fdeb - vanilla" not in set(contrasts)
+
+
 def _verdict(model: Judged, claim: Claim, tables: Tables) -> dict[str, Any]:
     chosen = _pick(tables["chosen"], model=model.label)
     is_short = bool(claim.trained and chosen and not chosen.full_grid)
@@ -126,6 +132,9 @@ def _verdict(model: Judged, claim: Claim, tables: Tables) -> dict[str, Any]:
         if claim.trained:
             notes.append(_budget(chosen))
         row |= {"ours": found.value, "low": found.low, "high": found.high, "verdict": verdict}
+    elif claim.trained and _has_diverged(model, tables["gains"]):
+        notes.append("RFD diverged")
+        is_short = False
     return row | {"expects": claim.expects, "short_budget": is_short, "note": "; ".join(notes)}
 
 
