@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from conftest import WORDS, write_pairs, write_vectors
 
-from whitebook.cache import steps, store
+from whitebook.cache import origin, steps, store
 from whitebook.cache.steps import step
 from whitebook.data.catalogue import find_data
 from whitebook.models.catalogue import find_model
@@ -53,6 +53,23 @@ def test_two_runs_share_the_work_and_repeat_none(computed):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(steps.compute, [goals, goals]))
     assert computed() == 7
+
+
+def test_a_temporary_step_is_freed_after_its_last_use_and_not_computed_again(computed):
+    large = square(1000)
+    goals = [square(n, after=large) for n in (2, 3)]
+    for _ in range(2):
+        steps.compute(goals, temporary=[large])
+    assert computed() == 3
+    assert (large.cached, store.size(large.key)) == (False, 0)
+    assert "seconds" in store.describe(large.key)  # for the run's provenance
+    assert large.result()["value"][-1] == 999**2
+
+
+def test_a_step_records_the_device_that_it_used_itself(monkeypatch):
+    monkeypatch.setattr(origin, "device", "an earlier step's GPU")
+    square(3).result()
+    assert store.describe(square(3).key)["device"] == "cpu"
 
 
 def test_a_changed_file_changes_the_key(tmp_path):

@@ -2,12 +2,12 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 from whitebook.cache import store
-from whitebook.cache.steps import Step, ordered
+from whitebook.cache.steps import Step, free_unneeded, pending
 from whitebook.common import InputError, log, progress
 
 PASSED_ON = ("WHITEBOOK_DATA", "WHITEBOOK_DEVICE", "HF_HUB_OFFLINE")
@@ -37,8 +37,8 @@ def connect(address: str) -> Any:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from error
 
 
-def compute(client: Any, goals: Iterable[Step]) -> None:
-    """Fill the cache. If a worker dies, Dask gives its step to another, which resumes it."""
+def compute(client: Any, goals: Iterable[Step], temporary: Collection[Step] = ()) -> None:
+    """As ``steps.compute``. If a worker dies, Dask gives its step to another, which resumes it."""
     from distributed import as_completed
 
     environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
@@ -49,11 +49,12 @@ def compute(client: Any, goals: Iterable[Step]) -> None:
     with tempfile.NamedTemporaryFile(prefix=".run-", dir=store.root()) as file:
         marker = Path(file.name)
         sent: dict[str, Any] = {}
-        for step in (step for step in ordered(goals) if not step.cached):
+        todo = pending(goals)
+        for place, step in enumerate(todo):
             needs = [sent[need.key] for need in step.needs if need.key in sent]
             name = f"{step.key}{marker.name}"
             sent[step.key] = client.submit(
-                _work, step, step.key, marker, environment, *needs, key=name
+                _work, step, step.key, marker, environment, *needs, key=name, priority=-place
             )
         workers = len(client.nthreads())
         log.info("sent %d steps to %d workers", len(sent), workers)
@@ -61,3 +62,5 @@ def compute(client: Any, goals: Iterable[Step]) -> None:
             log.info("waiting for a worker")
         for future in progress(as_completed(sent.values(), loop=client.loop), "steps", len(sent)):
             future.result()
+            todo = [step for step in todo if sent[step.key] is not future]
+            free_unneeded(temporary, todo)

@@ -6,7 +6,7 @@ chapters, resuming, ``--dry-run`` and the cluster.
 
 import dataclasses
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property, wraps
 from importlib import import_module
 from typing import Any, ParamSpec
@@ -41,7 +41,7 @@ class Step(Keyed):
 
     @property
     def cached(self) -> bool:
-        return bool(store.describe(self.key))
+        return store.holds(self.key)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A step travels as its call, so a worker runs its own copy of the code."""
@@ -69,14 +69,18 @@ class Step(Keyed):
         identify(self.function)  # fails if its code was edited after the key was made
         start = np.array([time.perf_counter(), time.process_time()])
         _nested.append(np.zeros(2))
+        outer_device, origin.device = origin.device, "cpu"  # until this step chooses another
         try:
             arrays = self.function(*self.args, **self.kwargs)
+            notes = origin.now()
         finally:
             nested = _nested.pop()
+            if origin.device == "cpu":
+                origin.device = outer_device
         spent = np.array([time.perf_counter(), time.process_time()]) - start
         _nested[-1] += spent
         seconds, core_seconds = (spent - nested).round(1)
-        store.save(self.key, arrays, seconds=seconds, core_seconds=core_seconds, **origin.now())
+        store.save(self.key, arrays, seconds=seconds, core_seconds=core_seconds, **notes)
 
 
 def _steps_in(value: Any) -> Iterator[Step]:
@@ -109,25 +113,48 @@ def step(function: Callable[P, Arrays]) -> Callable[P, Step]:
 
 def ordered(goals: Iterable[Step]) -> list[Step]:
     """Every step behind ``goals``, once, each after those it needs."""
-    order: dict[str, Step] = {}
+    return _walk(goals, stops_at=lambda _: False)
+
+
+def pending(goals: Iterable[Step]) -> list[Step]:
+    """The steps that ``goals`` still wait for, in order. A cached step needs nothing more."""
+    return _walk(goals, stops_at=lambda wanted: wanted.cached)
+
+
+def _walk(goals: Iterable[Step], stops_at: Callable[[Step], bool]) -> list[Step]:
+    seen, order = set(), []
 
     def visit(wanted: Step) -> None:
-        if wanted.key not in order:
-            for need in wanted.needs:
-                visit(need)
-            order[wanted.key] = wanted
+        if wanted not in seen:
+            seen.add(wanted)
+            if not stops_at(wanted):
+                for need in wanted.needs:
+                    visit(need)
+                order.append(wanted)
 
     for goal in goals:
         visit(goal)
-    return list(order.values())
+    return order
 
 
-def compute(goals: Iterable[Step]) -> None:
-    """Fill the cache. A step that another run is busy with is passed over, so runs share work."""
-    todo = ordered(goals)
-    while todo := [waiting for waiting in todo if not waiting.cached]:
+def compute(goals: Iterable[Step], temporary: Collection[Step] = ()) -> None:
+    """Fill the cache. A step that another run is busy with is passed over, so runs share work.
+
+    Each of the ``temporary`` steps is freed once no step is left that needs it.
+    """
+    goals = list(goals)
+    while todo := pending(goals):
+        free_unneeded(temporary, todo)
         if not any(_compute_if_free(waiting) for waiting in todo):
             todo[0].result()
+    free_unneeded(temporary, [])
+
+
+def free_unneeded(temporary: Collection[Step], todo: list[Step]) -> None:
+    """Free those of the ``temporary`` steps that are no argument of a step still to do."""
+    needed = {need for waiting in todo for need in waiting.needs}
+    for unneeded in set(temporary) - needed:
+        store.free(unneeded.key)
 
 
 def _compute_if_free(wanted: Step) -> bool:

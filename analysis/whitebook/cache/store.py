@@ -96,7 +96,7 @@ def _meta_crc(meta: dict[str, Any]) -> int:
 
 def load(key: str) -> Arrays | None:
     """Open an entry read-only, mapping large arrays; None if it is missing or damaged."""
-    if not (meta := describe(key)):
+    if not (meta := describe(key)) or meta.get("freed"):
         return None
     arrays = {}
     for number, (name, (size, modified, crc)) in enumerate(meta["files"].items()):
@@ -108,6 +108,24 @@ def load(key: str) -> Arrays | None:
             return None
         arrays[name] = np.load(path, mmap_mode="r" if large else None)
     return arrays
+
+
+def holds(key: str) -> bool:
+    """Whether there is such an entry, with its arrays."""
+    meta = describe(key)
+    return bool(meta) and not meta.get("freed")
+
+
+def size(key: str) -> int:
+    """The bytes of an entry's arrays; 0 if there is no such entry."""
+    return sum(length for length, _, _ in describe(key).get("files", {}).values())
+
+
+def free(key: str) -> None:
+    """Remove an entry's arrays. Its notes stay, since a run reports what computed its results."""
+    if holds(key):
+        notes = {name: note for name, note in describe(key).items() if name != "files"}
+        save(key, {}, **notes, freed=True)
 
 
 def discard(key: str) -> None:

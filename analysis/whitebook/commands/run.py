@@ -30,7 +30,7 @@ def run(
         Path | None, Option(metavar="DIR", help="Draw from a finished run, with no model.")
     ] = None,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="List the downloads and steps, and stop.")
+        bool, Option("--dry-run", help="List the steps, estimate time and disk, and stop.")
     ] = False,
 ) -> None:
     """Run the study, execute the chapters, build the book, and print where it is."""
@@ -64,5 +64,7 @@ def run(
     Outputs(out, runner.PARTS).check()
     protect([out / part for part in runner.PARTS], [profile, *settings.sources])
     use_device(device, here=not scheduler)
+    if not stored:
+        runner.check_before_downloads(settings, chapters)
     with cluster.connect(scheduler) if scheduler else nullcontext() as client:
         print(runner.run(stored or Study(settings), chapters, out, client))

@@ -12,8 +12,10 @@ from typing import Any
 from whitebook.cache import cluster, steps
 from whitebook.commands import notebooks
 from whitebook.common import RESOURCES, BuildError, InputError, log
+from whitebook.data import downloads
 from whitebook.outputs import Outputs
-from whitebook.study import contents, saving
+from whitebook.study import budget, contents, saving
+from whitebook.study.profile import Profile
 from whitebook.study.results import Results
 from whitebook.study.study import Study
 
@@ -29,6 +31,31 @@ def check_chapters(only: Sequence[str]) -> list[str]:
     return [name for name in chapters if name in only or not only]
 
 
+def check_before_downloads(profile: Profile, chapters: list[str]) -> None:
+    """Refuse a run that would fill the disk, by the registry's sizes of what is not here yet."""
+    if budget.missing(profile) and not downloads.offline():
+        _checked_budget(Study(profile, download=False), chapters)
+
+
+def _checked_budget(study: Study, chapters: list[str]) -> budget.Budget:
+    left = budget.plan_budget(study.materials, study.goals(study.needed_by(chapters)))
+    budget.check_disk(left)
+    return left
+
+
+def compute(study: Study, chapters: list[str], client: Any = None) -> None:
+    """Put all that these chapters need in the cache, if the disk has room for it."""
+    left = _checked_budget(study, chapters)
+    if client:
+        cluster.compute(client, left.goals, left.temporary)
+    steps.compute(left.goals, left.temporary)
+    if "chosen" in study.needed_by(chapters) and study["chosen"].empty:
+        raise InputError(
+            "RFD diverged on every model, at every setting, so there is nothing to report. Try "
+            "lower rates, as with --set 'static.rates=[0.001]' --set 'contextual.rates=[0.00005]'"
+        )
+
+
 def run(source: Study | Results, chapters: list[str], out: Path, client: Any = None) -> Path:
     """Write ``out/results``, ``out/notebooks`` and ``out/html``; return the first page."""
     outputs = Outputs(out, PARTS)
@@ -37,10 +64,7 @@ def run(source: Study | Results, chapters: list[str], out: Path, client: Any = N
     if is_addition and Results(out).run["profile"] != profile:
         raise InputError(f"{out} holds chapters of another profile; choose another --out")
     if isinstance(source, Study):
-        goals = source.goals(source.needed_by(chapters))
-        if client:
-            cluster.compute(client, goals)
-        steps.compute(goals)
+        compute(source, chapters, client)
 
     with outputs.staging() as stage:
         for part in ("results", "notebooks"):
