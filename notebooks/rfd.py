@@ -23,21 +23,22 @@ results = None  # a finished run to draw from; with all five left alone, the pub
 out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import seaborn as sns
+import seaborn.objects as so
+import torch
+from sklearn.metrics import roc_auc_score
+from torch.nn.functional import cross_entropy
+
 from whitebook.show.chapter import open_study
-from whitebook.plots import show
-from whitebook.plots import training as plot
-from whitebook.prose import (
-    budget,
-    crosstab,
-    each,
-    effects,
-    estimate,
-    listed,
-    plain,
-    say,
-    table,
-)
-from whitebook.summary import hypothesis
+from whitebook.show.figures import draw, show
+from whitebook.show.findings import finding, note
+from whitebook.show.prose import budget, each, effects, estimate, listed, plain, say
+from whitebook.show.summary import hypothesis
+from whitebook.show.tables import crosstab, table
+from whitebook.show.theme import BLACK, BLUE, GREY, ORANGE, SKY, WIDTH
 
 study = open_study(profile, overrides, models, seed, results, out)
 
@@ -45,20 +46,23 @@ study = open_study(profile, overrides, models, seed, results, out)
 chosen, search = study["chosen"], study["search"]
 gains = study["gains"].query("split == 'test'")
 leading = chosen.drop_duplicates("model")
-say(
-    "We judge by a classifier that is trained afterwards to tell frequent words from rare. If frequency "
-    "were gone, its AUC would fall to one half. At the best setting, it goes "
-    + each(leading, lambda row: f"from {row.probe_before:.2f} to {row.probe:.2f}")
-    + f". The lowest under any chosen setting is {chosen.probe.min():.2f}.",
-    budget(chosen)
-    + f" Popular words are the top {study.run['profile']['popular_percent']:g}% of the vocabulary.",
-)
+if len(chosen):
+    say(
+        "We judge by a classifier that is trained afterwards to tell frequent words from rare. If frequency "
+        "were gone, its AUC would fall to one half. At the best setting, it goes "
+        + each(leading, lambda row: f"from {row.probe_before:.2f} to {row.probe:.2f}")
+        + f". The lowest under any chosen setting is {chosen.probe.min():.2f}.",
+        budget(chosen)
+        + f" Popular words are the top {study.run['profile']['popular_percent']:g}% of the vocabulary.",
+    )
+else:
+    note("No trial of RFD finished in this run, so there is no trained model to judge.")
 
 # %% [markdown]
 # ## The game
 #
 # *Reconstruction-based frequency debiasing*, or RFD, is a game between two players, after
-# {cite:t}`gong2018`. Call the most frequent $t$ percent of the vocabulary *popular* and the rest *rare*.
+# [Gong et al. (2018)](#cite-gong2018). Call the most frequent $t$ percent of the vocabulary *popular* and the rest *rare*.
 #
 # - A linear **discriminator** looks at a word's vector and guesses its class. It learns to lower its
 #   cross-entropy $L_D$ (Eq. 5).
@@ -84,37 +88,207 @@ say(
 # Neither spends anything on padding, which the authors' loss includes. [The
 # appendix](crosschecks.ipynb) lists every such deviation.
 #
-# ## Training
+# ## A round, by hand
+#
+# The run kept some of a transformer's token states, one for each of many token types. We treat them as a
+# table of word vectors, and play the `equations` recipe with the whole table as one batch. In a round, the
+# discriminator takes its step, and then the embeddings take theirs.
 
-# %%
-losses = study["losses"]
-show(
-    plot.losses(losses),
-    "The two parts of the loss in every trial. Left: how far the vectors are from the pretrained "
-    "ones. Right: the discriminator's cross-entropy, which it wants low and the embeddings want high.",
-    alt="For each model and recipe, curves of squared error and of cross-entropy against the epoch.",
-)
+# %% tags=["show"]
+STRENGTH = 0.1  # the paper's lambda
+RATE = 0.005  # the embeddings' learning rate
 
-# %%
-ends = losses.merge(chosen.query("control == ''")[["model", "recipe", "lambda", "rate"]])
-ends = ends.groupby(["model", "recipe"], sort=False)[["error", "cross_entropy"]].agg(
-    ["first", "last"]
-)
-ends.columns = [
-    "squared error, first",
-    "squared error, last",
-    "cross-entropy, first",
-    "cross-entropy, last",
-]
-say("The ends of those curves, for each recipe's chosen rate and strength:")
-table(ends.reset_index(), 4)
+
+def discriminator_loss(discriminator, vectors, popular):
+    each_word = cross_entropy(discriminator(vectors), popular.long(), reduction="none")
+    return (each_word[popular].mean() + each_word[~popular].mean()) / 2  # Eq. 5
+
+
+def embedding_loss(discriminator, vectors, popular, pretrained):
+    error = (vectors - pretrained).square().mean()  # Eq. 4
+    return error - STRENGTH * discriminator_loss(discriminator, vectors, popular)  # Eq. 6
+
+
+def play(discriminator, pretrained, popular, rounds):
+    """After each round, give the vectors and the discriminator's guess at each one's class."""
+    vectors = pretrained.clone().requires_grad_()
+    sgd = torch.optim.SGD(discriminator.parameters(), lr=0.02, weight_decay=1.2e-6)
+    adam = torch.optim.Adam([vectors], lr=RATE)
+
+    for _ in range(rounds):
+        sgd.zero_grad()
+        discriminator_loss(discriminator, vectors.detach(), popular).backward()
+        sgd.step()
+
+        adam.zero_grad()
+        embedding_loss(discriminator, vectors, popular, pretrained).backward()
+        adam.step()
+
+        rare_logit, popular_logit = discriminator(vectors).detach().numpy().T
+        yield vectors.detach().numpy().copy(), popular_logit - rare_logit
+
 
 # %% [markdown]
-# Read the left panels by where a recipe starts. From random numbers the error begins high, and most of
+# Now we play on, with two judges watching. One is the game's own discriminator. The other is a *probe*: a
+# linear reader that is fitted afresh on half of the tokens, and scored on the other half. A judge's **AUC** is
+# the chance that it ranks a popular token above a rare one, so guessing gives one half.
+
+# %% tags=["show"]
+ROUNDS = 50
+
+
+def probe_auc(vectors, popular, penalty=1.0):
+    """Ridge regression on the class. ``penalty`` is in units of a dimension's mean variance."""
+    by_class = np.argsort(popular, kind="stable")
+    fitted, held_out = by_class[::2], by_class[1::2]
+    X = vectors[fitted] - vectors[fitted].mean(axis=0, dtype=float)
+    gram = X.T @ X
+    ridge = penalty * gram.diagonal().mean() * np.eye(len(gram))
+    direction = np.linalg.solve(gram + ridge, X.T @ popular[fitted])
+    return roc_auc_score(popular[held_out], vectors[held_out] @ direction)
+
+
+tokens = study.token_sample()
+playable = tokens is not None and np.bincount(tokens.popular, minlength=2).min() >= 2
+if playable:
+    linear = torch.nn.Linear(tokens.vectors.shape[1], 2)
+    for weights in linear.parameters():
+        torch.nn.init.zeros_(weights)  # the study's starts at random; this one, with no opinion
+    states, classes = torch.tensor(tokens.vectors).float(), torch.tensor(tokens.popular)
+    rows = []
+    for turn, (moved, guesses) in enumerate(play(linear, states, classes, ROUNDS), 1):
+        error = np.square(moved - tokens.vectors).sum() / np.square(tokens.vectors).sum()
+        is_probed = turn % 5 == 1 or turn == ROUNDS  # a probe costs more than a round
+        probed = probe_auc(moved, tokens.popular) if is_probed else np.nan
+        rows.append((turn, error, roc_auc_score(tokens.popular, guesses), probed))
+    game = pd.DataFrame(rows, columns=["round", "error", "discriminator", "fresh probe"])
+
+# %%
+if playable:
+    study.keep("worked_game", game)
+    judges = game.melt("round", ["discriminator", "fresh probe"], "judge").dropna()
+    figure, (left_panel, right_panel) = plt.subplots(1, 2, figsize=(WIDTH, 2.8))
+    sns.lineplot(
+        judges,
+        x="round",
+        y="value",
+        hue="judge",
+        style="judge",
+        palette=[ORANGE, BLUE],
+        ax=left_panel,
+    )
+    sns.lineplot(x=game["round"], y=100 * game.error, color=GREY, ax=right_panel)
+    left_panel.axhline(0.5, color=BLACK, linestyle=":", linewidth=0.8)
+    left_panel.legend(title="")
+    left_panel.set(title="Who can read frequency?", ylabel="AUC", ylim=(-0.03, 1.03))
+    right_panel.set(title="Relative error", ylabel="% of squared length")
+    show(
+        figure,
+        "game",
+        f"The game on {len(tokens.vectors):,} token states of {plain(tokens.model)}. The dotted line is "
+        "guessing; below it, a judge has the classes the wrong way round.",
+        alt="Two judges' AUC, and the reconstruction error, against the round of the game.",
+    )
+elif tokens is not None:
+    note("This run's token states have too few of one class, so the game is left out.")
+
+# %%
+if playable:
+    opening, closing = game.iloc[0], game.iloc[-1]
+    fooled = game.loc[game.discriminator.idxmin()]
+    dip = game.loc[game["fresh probe"].idxmin()]
+    unplayed = probe_auc(tokens.vectors, tokens.popular)
+    finding(
+        f"The discriminator is fooled, and cheaply. Its AUC falls from {opening.discriminator:.2f} after one "
+        f"round to {fooled.discriminator:.2f}, which is worse than guessing, while the squared error peaks "
+        f"at only {game.error.max():.1%} of the vectors' squared length. At first frequency does fade: the "
+        f"fresh probe falls from {unplayed:.2f} before the game to {dip['fresh probe']:.2f}. But the "
+        "embeddings are paid to make the discriminator wrong, not to leave it guessing, so they go on "
+        "pushing popular tokens one way and rare tokens the other. The probe can read that push, and ends "
+        f"at {closing['fresh probe']:.2f}, higher than it began.",
+        holds=fooled.discriminator < 0.45 < 0.6 < opening.discriminator
+        and game.error.max() < 0.05
+        and dip["round"] < fooled["round"]
+        and dip["fresh probe"] + 0.05 < unplayed < closing["fresh probe"] - 0.02,
+        instead=f"the discriminator's AUC is {opening.discriminator:.2f} after one round and "
+        f"{fooled.discriminator:.2f} at its lowest, the fresh probe's goes from {unplayed:.2f} to "
+        f"{closing['fresh probe']:.2f}, and the relative error ends at {closing.error:.1%}.",
+    )
+    count, width = tokens.vectors.shape
+    say(
+        f"This probe is fitted on only {count / 2 / width:.1f} tokens for each dimension, so we gave it a "
+        "ridge penalty, of a round size. With next to none, it scores "
+        f"{probe_auc(tokens.vectors, tokens.popular, penalty=1e-6):.2f} before the game. Its held-out "
+        "tokens are new to the probe, but they did take part in the game. The study's figures below "
+        "are others: their probe has other tokens and no penalty, and a real transformer must move its "
+        "tokens through shared weights, not one by one."
+    )
+
+# %% [markdown]
+# Set `STRENGTH` to zero to see the discriminator unopposed. Or change `embedding_loss`, and look for a loss
+# that brings the *probe* down to guessing: one might penalise the gap between the two classes' means.
+#
+# ## Training
+#
+# The study plays the same game in small batches, on whole tables and networks.
+
+# %%
+picked = chosen.query("control == ''")[["model", "recipe", "lambda", "rate"]]
+losses = study["losses"].merge(picked)
+if len(losses):
+    last_epoch = losses.groupby(["model", "recipe"]).epoch.transform("max")
+    progress = losses.assign(done=100 * losses.epoch / last_epoch).rename(
+        columns={"error": "squared error", "cross_entropy": "cross-entropy"}
+    )
+    progress = progress.melt(
+        ["model", "recipe", "done"], ["squared error", "cross-entropy"], "part"
+    )
+    plot = (
+        so.Plot(progress.query("value > 0"), x="done", y="value", color="model", linestyle="recipe")
+        .facet("part")
+        .share(y=False)
+        .add(so.Line(linewidth=1.2))
+        .scale(y="log", linestyle={"equations": "-", "authors": "--"})
+        .label(x="% of the trial done", y="loss")
+    )
+    show(
+        plot,
+        "losses",
+        "The two parts of the loss, at each recipe's chosen rate and strength. Left: how far the vectors "
+        "are from the pretrained ones. Right: the discriminator's cross-entropy, which it wants low and "
+        "the embeddings want high. `losses.csv` has every trial.",
+        alt="Squared error and cross-entropy over training, with a curve for each model and recipe.",
+    )
+
+# %%
+if len(losses):
+    ends = losses.groupby(["model", "recipe"], sort=False).agg(
+        **{
+            "squared error, first": ("error", "first"),
+            "squared error, last": ("error", "last"),
+            "cross-entropy, first": ("cross_entropy", "first"),
+            "cross-entropy, last": ("cross_entropy", "last"),
+        }
+    )
+    say("The ends of those curves:")
+    table(ends.reset_index(), 4)
+
+# %%
+if "diverged" in study and len(diverged := study["diverged"]):
+    say(
+        "These trials diverged: training broke down, so nothing from that epoch on could be "
+        "measured or chosen. A model or recipe with no earlier measurement has no Fdeb in this book."
+    )
+    table(
+        diverged.assign(**{name: diverged[name].map("{:g}".format) for name in ("lambda", "rate")})
+    )
+
+# %% [markdown]
+# Read the left panel by where a recipe starts. From random numbers the error begins high, and most of
 # training is spent copying the table. From the pretrained model it begins at zero, and any rise is the
 # price of fighting the discriminator, or of steps that are too large.
 #
-# Do not read success from the right panels. A high cross-entropy shows that *this* discriminator was
+# Do not read success from the right panel. A high cross-entropy shows that *this* discriminator was
 # fooled, which the embeddings can manage just by moving faster than it learns. With batches in file
 # order it is worse: nearly every batch holds one class, so a discriminator can do well by guessing
 # whatever came last.
@@ -125,28 +299,48 @@ table(ends.reset_index(), 4)
 # [similarity score](sts.ipynb) on the *dev split*, the pairs set aside for choosing. Only that setting, and its controls, is ever scored on test.
 
 # %%
-show(
-    plot.search(search),
-    "The whole search: each setting's dev score, less the pretrained model's. Trials with "
-    "\N{GREEK SMALL LETTER LAMDA} = 0 are controls, and cannot be chosen.",
-    alt="For each model and recipe, the gain on dev against epochs, with the best point ringed.",
-)
+if len(search):
+    kinds = np.where(search["lambda"] > 0, "a setting", "no adversary")
+    settings = search.assign(
+        trained=search.model + ", " + search.recipe, trial=np.where(search.chosen, "chosen", kinds)
+    )
+    plot = (
+        so.Plot(settings, x="gain", y="trained", color="trial", marker="trial", pointsize="trial")
+        .add(so.Dots(fillalpha=0.5), so.Jitter(y=0.45, seed=0), orient="y")
+        .scale(
+            color={"chosen": BLACK, "a setting": ORANGE, "no adversary": SKY},
+            marker={"chosen": "D", "a setting": "o", "no adversary": "x"},
+            pointsize={"chosen": 7, "a setting": 4, "no adversary": 4},
+        )
+        .label(x="gain on dev", y="")
+        .layout(size=(WIDTH, 1 + 0.4 * settings.trained.nunique()))
+    )
+    figure = draw(plot)
+    figure.axes[0].axvline(0, color=GREY, linewidth=0.8)
+    show(
+        figure,
+        "search",
+        "The whole search: each setting's dev score, less the pretrained model's. Trials with no adversary, "
+        "where \N{GREEK SMALL LETTER LAMDA} = 0, are controls, and cannot be chosen.",
+        alt="For each model and recipe, a row of dots for the settings' gains, with the chosen one marked.",
+    )
 
 # %%
-best = search.query("chosen")
-table(
-    best[["model", "recipe"]].assign(
-        **{name: best[name].map("{:g}".format) for name in ("lambda", "rate")},
-        epochs=best.epoch,
-        **{"gain on dev": [estimate(row, column="gain") for row in best.itertuples()]},
+if len(search):
+    best = search.query("chosen")
+    table(
+        best[["model", "recipe"]].assign(
+            **{name: best[name].map("{:g}".format) for name in ("lambda", "rate")},
+            epochs=best.epoch,
+            **{"gain on dev": [estimate(row, column="gain") for row in best.itertuples()]},
+        )
     )
-)
-trials = search[search["lambda"] > 0]
-say(
-    f"Of {len(trials)} settings, {(trials.gain_low > 0).sum()} are clearly above the pretrained model "
-    f"on dev and {(trials.gain_high < 0).sum()} are clearly below it. The winners' dev gains are "
-    "flattered by having been chosen; [the next chapter](sts.ipynb) gives their gains on test."
-)
+    trials = search[search["lambda"] > 0]
+    say(
+        f"Of {len(trials)} settings, {(trials.gain_low > 0).sum()} are clearly above the pretrained model "
+        f"on dev and {(trials.gain_high < 0).sum()} are clearly below it. The winners' dev gains are "
+        "flattered by having been chosen; [the next chapter](sts.ipynb) gives their gains on test."
+    )
 
 # %% [markdown]
 # ## Is frequency gone?
@@ -184,21 +378,24 @@ def named(rows):
 
 lower, higher = real.query("probe_fall_low > 0"), real.query("probe_fall_high < 0")
 readable = real.query("probe_low > 0.5")
-say(
-    (f"RFD clearly lowers the probe's AUC for {named(lower)}. " if len(lower) else "")
-    + (
+sentences = []
+if len(lower):
+    sentences.append(f"RFD clearly lowers the probe's AUC for {named(lower)}.")
+if len(higher):
+    sentences.append(
         f"RFD clearly *raises* the probe's AUC for {named(higher)}. That can happen because the adversary pushes "
-        "popular words one way and rare words the other, and so writes the class into the vector. "
-        if len(higher)
-        else ""
+        "popular words one way and rare words the other, and so writes the class into the vector."
     )
-    + (
+if len(readable) < len(real):
+    sentences.append(
+        f"The probe is no longer clearly above chance for {named(real.drop(readable.index))}."
+    )
+elif len(real):
+    sentences.append(
         "In every case the probe still does better than chance, so a linear reader can still find "
         "frequency in Fdeb."
-        if len(readable) == len(real)
-        else f"The probe is no longer clearly above chance for {named(real.drop(readable.index))}."
     )
-)
+say(" ".join(sentences))
 
 # %% [markdown]
 # ## Is the gain the adversary's?
@@ -226,15 +423,30 @@ say(
 # every number at about the same pace, however far it has to go. Stop early, and some words have grown
 # to their full length while others have not. A sentence vector is a mean, so a short word counts for
 # less. If the short ones are the frequent ones, then unfinished copying acts as a frequency weighting,
-# a well-known aid to sentence vectors {cite:p}`arora2017`, and the adversary is not needed.
+# a well-known aid to sentence vectors ([Arora et al., 2017](#cite-arora2017)), and the adversary is not needed.
 
 # %%
 static = study["models"].query("kind == 'static'").model
 lengths = study["lengths"].query("recipe == 'authors'")
 lengths = lengths[lengths.model.isin(static)]
 if len(lengths):
+    lines = lengths.assign(run=lengths.control.replace("", "Fdeb"))
+    plot = (
+        so.Plot(lines, x="rank", y="ratio", color="run", linestyle="run")
+        .facet("model", wrap=2)
+        .add(so.Line())
+        .scale(x=so.Continuous(trans="log").tick(at=[1, 100, 10_000]).label(like="{x:,g}"))
+        .scale(color={"Fdeb": ORANGE, "shuffled labels": BLACK, "lambda 0": SKY})
+        .limit(y=(0, max(1.1, 1.05 * lines.ratio.max())))
+        .label(x="frequency rank", y="length after / before")
+        .layout(size=(WIDTH, 2.6 * np.ceil(lines.model.nunique() / 2)))
+    )
+    figure = draw(plot)
+    for ax in figure.axes:
+        ax.axhline(1, color=GREY, linewidth=0.8)
     show(
-        plot.lengths(lengths),
+        figure,
+        "lengths",
         "How much of its pretrained length a word has at the chosen epoch, by frequency rank, for "
         "the words in the dev split.",
         alt="For each static model, curves of relative vector length against frequency rank.",
@@ -265,20 +477,18 @@ tested = study["hypotheses"].query("hypothesis == 'adversary'")
 left = tested.query("contrast == 'lambda 0 - lengths only' and verdict == 'refuted'").model
 left = left[left.isin(tested.query("contrast == 'lambda 0 - vanilla' and low > 1").model)]
 if len(tested):
-    say(
-        effects(
-            tested.query("contrast == 'Fdeb - lambda 0'"),
-            "Switching the adversary on",
-            figures=False,
-        ),
-        f"For {listed(map(plain, left))}, lengths are not the whole story. The rest of the gain lies in the "
-        "*directions* of the unfinished vectors; we have not isolated why those help."
-        if len(left)
-        else "",
-        "This profile stops too early to test what happens when the copying finishes."
-        if not tested.contrast.str.contains("converged").any()
-        else "",
-    )
+    switched = tested.query("contrast == 'Fdeb - lambda 0'")
+    paragraphs = [effects(switched, "Switching the adversary on", figures=False)]
+    if len(left):
+        paragraphs.append(
+            f"For {listed(map(plain, left))}, lengths are not the whole story. The rest of the gain lies in the "
+            "*directions* of the unfinished vectors; we have not isolated why those help."
+        )
+    if not tested.contrast.str.contains("converged").any():
+        paragraphs.append(
+            "This profile stops too early to test what happens when the copying finishes."
+        )
+    say(*paragraphs)
 
 # %% [markdown]
 # ## Do the paper's rates suit a transformer?
