@@ -23,10 +23,20 @@ results = None  # a finished run to draw from; with all five left alone, the pub
 out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
+import numpy as np
+import pandas as pd
+import seaborn.objects as so
+from matplotlib.ticker import LogLocator
+from nltk.tokenize import NLTKWordTokenizer
+from scipy.stats import spearmanr
+from wordfreq import top_n_list
+
 from whitebook.show.chapter import open_study
-from whitebook.plots import scores as plot
-from whitebook.plots import show
-from whitebook.prose import budget, crosstab, each, effects, plain, say, score
+from whitebook.show.figures import show
+from whitebook.show.findings import finding
+from whitebook.show.prose import budget, each, effects, plain, say, score
+from whitebook.show.tables import crosstab
+from whitebook.show.theme import BLUE, COLOURS, GREY, MARKERS, SKY, WIDTH
 
 study = open_study(profile, overrides, models, seed, results, out)
 
@@ -43,7 +53,7 @@ say(
 )
 
 # %% [markdown]
-# ## The paper's curves
+# ## A curve, by hand
 #
 # Give each word its frequency rank $r(w)$, one for the most common. A pair's rarity is the mean rank of
 # its $N$ words (Eq. 11), and a data set's is the mean over its $P$ pairs (Eq. 12):
@@ -53,6 +63,115 @@ say(
 #
 # Now drop the rarest pair again and again, and score what is left. Each curve below starts from the whole
 # data set at its right end, and loses rare words as it runs left.
+#
+# We can draw one here, from the sentence vectors that the run kept for the dev pairs. The ranks come from
+# wordfreq's list of English words. First, Eq. 11:
+
+# %% tags=["show"]
+RANKS = {word: rank for rank, word in enumerate(top_n_list("en", 300_000), 1)}
+tokenize = NLTKWordTokenizer().tokenize
+
+
+def rarity(first, second):
+    """Eq. 11. Only words of letters count, and one that the list lacks comes just after its last."""
+    words = [word.lower() for word in tokenize(first) + tokenize(second) if word.isalpha()]
+    ranks = [RANKS.get(word, len(RANKS) + 1) for word in words]
+    return np.mean(ranks or [1])
+
+
+# %% [markdown]
+# Then we keep fewer and fewer of the pairs, and score them with and without whitening. A sample has a row for
+# the first sentence of every pair, then a row for every second.
+
+
+# %% tags=["show"]
+def similarities(vectors):
+    first, second = np.split(vectors, 2)
+    lengths = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
+    return (first * second).sum(axis=1) / lengths.clip(1e-30)
+
+
+def sts_score(predicted, ratings):
+    return 100 * spearmanr(ratings, predicted).statistic
+
+
+def whitened(vectors):
+    variances, directions = np.linalg.eigh(np.cov(vectors.T))
+    varies = variances > 1e-8 * variances.max()  # the rest is rounding, which must not be magnified
+    turned = (vectors - vectors.mean(axis=0)) @ directions[:, varies]
+    return turned / np.sqrt(variances[varies])
+
+
+samples = study.sentence_samples()
+rows = []
+for sample in samples:
+    count = len(sample.ratings)
+    rarities = np.array(list(map(rarity, sample.texts[:count], sample.texts[count:])))
+    commonest_first = np.argsort(rarities, kind="stable")
+    for state, vectors in {
+        "as it is": sample.vectors,
+        "whitened": whitened(sample.vectors),
+    }.items():
+        predicted = similarities(vectors)
+        for size in np.linspace(count, count / 5, 25).round().astype(int):
+            kept = commonest_first[:size]
+            mean_rank = rarities[kept].mean()  # Eq. 12
+            value = sts_score(predicted[kept], sample.ratings[kept])
+            rows.append((sample.model, state, size, mean_rank, value))
+worked = pd.DataFrame(rows, columns=["model", "state", "pairs", "mean_rank", "score"])
+
+# %%
+RANK_AXIS = so.Continuous(trans="log").tick(LogLocator(subs=(1, 3))).label(like="{x:,g}")
+if samples:
+    plot = (
+        so.Plot(study.keep("worked_curves", worked), x="mean_rank", y="score")
+        .facet("model")
+        .add(so.Line(), color="state", linestyle="state")
+        .scale(x=RANK_AXIS, color=[GREY, BLUE])
+        .label(x="mean rank (Eq. 12)")
+        .layout(size=(WIDTH, 2.8))
+    )
+    show(
+        plot,
+        "rarity",
+        "The score of the dev pairs that are left as the rarest are dropped. Words get rarer to the right.",
+        alt="For each model, the score against the mean frequency rank, as it is and whitened.",
+    )
+
+# %%
+for sample in samples:
+    drawn = worked[worked.model == sample.model].groupby("state", sort=False).score
+    (everything, white_everything), (common, white_common) = drawn.first(), drawn.last()
+    name = plain(sample.model)
+    numbers = (
+        f"{name} scores {common:.1f} on the commonest pairs and {everything:.1f} on them all; "
+        f"whitened, {white_common:.1f} and {white_everything:.1f}."
+    )
+    if sample.kind == "static":
+        finding(
+            f"Rare words do cost {name}. It scores {common:.1f} on the commonest pairs, and "
+            f"{everything:.1f} once the rest are let in. Whitened, it loses nothing by them: the scores "
+            f"are {white_common:.1f} and {white_everything:.1f}.",
+            holds=common > everything + 3 and white_everything >= white_common,
+            instead=numbers,
+        )
+    else:
+        finding(
+            f"The transformer, {name}, hardly notices. As it is, it scores {common:.1f} on the commonest "
+            f"pairs and {everything:.1f} on them all.",
+            holds=abs(common - everything) < 1,
+            instead=numbers,
+        )
+
+# %% [markdown]
+# A mean of ranks is ruled by a pair's one or two rarest words. Put `np.median` in `rarity` to ask about its
+# typical word, or another correlation in `sts_score`, and see what becomes of the slope.
+#
+# ## The paper's curves
+#
+# The study's curves are made in the same way, but their numbers are not those above. They use the pairs and
+# the rank list that are named next, count punctuation as words where that list is a model's, and fit a static
+# model's whitening on its vocabulary, as the paper does.
 
 # %% tags=["prose"]
 data = study.run["data"]["curves"]
@@ -65,8 +184,19 @@ say(
 )
 
 # %%
+panels = (WIDTH, 2.9 * np.ceil(curves.model.nunique() / 3))
+plot = (
+    so.Plot(curves, x="mean_rank", y="value", color="setting")
+    .facet("model", wrap=3)
+    .add(so.Band(alpha=0.12), ymin="low", ymax="high", legend=False)
+    .add(so.Line(), linestyle="setting")
+    .scale(x=RANK_AXIS, color=COLOURS)
+    .label(x="mean rank (Eq. 12)", y="score")
+    .layout(size=panels)
+)
 show(
-    plot.curves(curves),
+    plot,
+    "curves",
     "The paper's Figure 6, with 95% bands. Words get rarer to the right.",
     alt="For each model, the score in four settings against the mean frequency rank.",
 )
@@ -90,9 +220,19 @@ say(
 # drop the same number of pairs at random.
 
 # %%
+plot = (
+    so.Plot(line, x="mean_rank", y="value")
+    .facet("model", wrap=3)
+    .add(so.Band(color=SKY, alpha=0.35), ymin="random_low", ymax="random_high")
+    .add(so.Line(color=GREY))
+    .scale(x=RANK_AXIS)
+    .label(x="mean rank (Eq. 12)", y="score")
+    .layout(size=panels)
+)
 show(
-    plot.curves(curves, control=True),
-    "The vanilla curve, and the range that holds 95% of random subsets of the same size.",
+    plot,
+    "chance",
+    "The vanilla curve, and in blue the range that holds 95% of random subsets of the same size.",
     alt="For each model, one curve against a band that narrows to a point at the right.",
 )
 partial = curves[(curves.setting == "vanilla") & (curves.pairs < curves.pairs.max())]
@@ -116,13 +256,21 @@ say(
 # come from some sources and common words from others, the curve may only show which sources are hard.
 
 # %%
-show(
-    plot.composition(composition),
-    "The pairs, sorted by rarity into equal bins, and the subsets that they come from.",
-    alt="Stacked bars of each subset's share in each frequency bin.",
-)
 shares = composition.assign(
     share=composition.pairs / composition.groupby("bin").pairs.transform("sum")
+)
+plot = (
+    so.Plot(shares, x="bin", y="share", color="subset")
+    .add(so.Bar(alpha=0.9, edgecolor="white"), so.Stack())
+    .scale(x=so.Nominal(), y=so.Continuous().label(like="{x:.0%}"))
+    .label(x="bin, from common words to rare", y="share of the bin's pairs")
+    .layout(size=(0.75 * WIDTH, 2.8))
+)
+show(
+    plot,
+    "composition",
+    "The pairs, sorted by rarity into equal bins, and the subsets that they come from.",
+    alt="Stacked bars of each subset's share in each frequency bin.",
 )
 largest = shares.loc[shares.groupby("bin").share.idxmax()]
 first, last = largest.iloc[0], largest.iloc[-1]
@@ -138,9 +286,20 @@ say(
 # its own, score it on its own, and average the sources by size, so that every bin has the same mixture.
 
 # %%
-bins = study["bins"]
+bins = study["bins"].query("scheme in ('pooled', 'within subsets')")
+plot = (
+    so.Plot(bins, x="bin", y="value", color="setting")
+    .facet(col="scheme", row="model")
+    .share(y="row")
+    .add(so.Range(alpha=0.5), so.Dodge(by=["color"]), ymin="low", ymax="high", legend=False)
+    .add(so.Line(linewidth=1, pointsize=4), so.Dodge(by=["color"]), marker="setting")
+    .scale(x=so.Nominal(), color=COLOURS, marker=MARKERS)
+    .label(x="bin, from common words to rare", y="score")
+    .layout(size=(WIDTH, 0.6 + 1.8 * bins.model.nunique()))
+)
 show(
-    plot.bins(bins[bins.scheme.isin(["pooled", "within subsets"])]),
+    plot,
+    "bins",
     "The score in disjoint bins of rarity, with 95% intervals.",
     alt="For each model, the score in four settings across bins, pooled and within subsets.",
 )
@@ -154,26 +313,23 @@ show(
 shown = trends[trends.measure.isin(["vanilla", "wh - vanilla", "Fdeb - vanilla"])]
 crosstab(shown, ["model", "scheme"], "measure")
 within = trends[trends.scheme == fair]
-say(
-    "No subset is large enough to be binned on its own." * (fair == "pooled"),
-    *(
-        effects(
-            within[within.measure == f"{name} - vanilla"],
-            f"Binned {fair}, rarity",
-            f"the gain from {words}",
-            figures=False,
-        )
-        for name, words in (("wh", "whitening"), ("Fdeb", "RFD"))
-    ),
-    f"{composition.overlapping.sum():,} of the pairs also occur in the RFD corpus or the dev split. "
-    + (
-        "The rows *without overlap* leave those out, along with any subset that becomes too small."
-        if "within subsets, without overlap" in schemes
-        else "No subset has enough other pairs for a trend without them."
+paragraphs = []
+if fair == "pooled":
+    paragraphs.append("No subset is large enough to be binned on its own.")
+for setting, method in (("wh", "whitening"), ("Fdeb", "RFD")):
+    gain = within[within.measure == f"{setting} - vanilla"]
+    paragraphs.append(
+        effects(gain, f"Binned {fair}, rarity", f"the gain from {method}", figures=False)
     )
-    if composition.overlapping.sum()
-    else "",
-)
+if overlapping := composition.overlapping.sum():
+    if "within subsets, without overlap" in schemes:
+        remedy = "The rows *without overlap* leave those out, along with any subset that becomes too small."
+    else:
+        remedy = "No subset has enough other pairs for a trend without them."
+    paragraphs.append(
+        f"{overlapping:,} of the pairs also occur in the RFD corpus or the dev split. {remedy}"
+    )
+say(*paragraphs)
 
 # %% [markdown]
 # Even within a source, rarity is not an experiment. Pairs with rare words may differ in other
