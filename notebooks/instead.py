@@ -22,27 +22,21 @@ results = None  # a finished run to draw from; with all five left alone, the pub
 out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
+import numpy as np
 import pandas as pd
+import seaborn.objects as so
+from scipy.stats import spearmanr
 
-from whitebook import recipe
-from whitebook.show.chapter import open_study
 from whitebook.methods import METHODS
-from whitebook.plots import removal as plot
-from whitebook.plots import show
-from whitebook.prose import (
-    crosstab,
-    each,
-    effects,
-    estimate,
-    listed,
-    number,
-    plain,
-    say,
-    score,
-    table,
-)
-from whitebook.results import published, recipes
-from whitebook.summary import better, guide
+from whitebook.methods.recommended import POWER, SPELLING_SHARE
+from whitebook.show.chapter import open_study
+from whitebook.show.figures import draw, show
+from whitebook.show.findings import finding
+from whitebook.show.prose import each, effects, estimate, listed, number, plain, say, score
+from whitebook.show.summary import better, guide
+from whitebook.show.tables import crosstab, table
+from whitebook.show.theme import BLACK, BLUE, GREEN, GREY, RED, WIDTH
+from whitebook.study.reference import published, recipes
 
 study = open_study(profile, overrides, models, seed, results, out)
 
@@ -77,10 +71,106 @@ table(
 )
 
 # %% [markdown]
-# All-but-the-top is from {cite:t}`mu2018`, and its cluster form from {cite:t}`rajaee2021`. The weighted form
-# of {cite:t}`liang2021` learns its weights from similarity ratings; ours takes them from the spectrum, so
-# that it needs none. The others are SIF {cite:p}`arora2017`, truncated whitening {cite:p}`su2021`, Zipfian
-# whitening {cite:p}`yokoi2024` and SoftDecay {cite:p}`yan2022`.
+# All-but-the-top is from [Mu and Viswanath (2018)](#cite-mu2018), and its cluster form from [Rajaee and Pilehvar (2021)](#cite-rajaee2021). The weighted form
+# of [Liang et al. (2021)](#cite-liang2021) learns its weights from similarity ratings; ours takes them from the spectrum, so
+# that it needs none. The others are SIF ([Arora et al., 2017](#cite-arora2017)), truncated whitening ([Su et al., 2021](#cite-su2021)), Zipfian
+# whitening ([Yokoi et al., 2024](#cite-yokoi2024)) and SoftDecay ([Yan et al., 2022](#cite-yan2022)).
+#
+# ## Three methods, and yours
+#
+# Most of these are a few lines long. A method is a function `f(fit, X)`: it learns what it needs from the
+# vectors `fit`, and gives new vectors for `X`. Here are three from the table, and a place for your own.
+
+
+# %% tags=["show"]
+def components(fit):
+    """The variances and directions of the principal components, largest first."""
+    variances, directions = np.linalg.eigh(np.cov(fit.T))
+    return variances[::-1], directions[:, ::-1]
+
+
+def whiten(fit, X):
+    variances, directions = components(fit)
+    varies = variances > 1e-8 * variances[0]  # the rest is rounding, which must not be magnified
+    return (X - fit.mean(axis=0)) @ directions[:, varies] / np.sqrt(variances[varies])
+
+
+def abtt(fit, X):
+    """All-but-the-top: drop one leading component for every hundred dimensions."""
+    _, directions = components(fit)
+    top = max(round(fit.shape[1] / 100), 1)
+    return (X - fit.mean(axis=0)) @ directions[:, top:]
+
+
+def shrunk(fit, X, shrinkage=0.5):
+    """Whiten, but first pull every variance towards their mean, so that none is tiny."""
+    variances, directions = components(fit)
+    pulled = (1 - shrinkage) * variances + shrinkage * variances.mean()
+    return (X - fit.mean(axis=0)) @ directions / np.sqrt(pulled)
+
+
+def yours(fit, X):
+    return X - fit.mean(axis=0)  # this only centres: put your own idea here
+
+
+# %% [markdown]
+# The run kept its sentence vectors for the dev pairs. We fit on the sentences of every other pair, and score
+# the pairs in between.
+
+# %% tags=["show"]
+CANDIDATES = {
+    "vanilla": lambda fit, X: X,
+    "whiten": whiten,
+    "abtt": abtt,
+    "shrunk": shrunk,
+    "yours": yours,
+}
+
+
+def sts_score(vectors, ratings):
+    first, second = np.split(vectors, 2)
+    lengths = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
+    cosines = (first * second).sum(axis=1) / lengths.clip(1e-30)
+    return 100 * spearmanr(ratings, cosines).statistic
+
+
+samples = study.sentence_samples()
+rows = []
+for sample in samples:
+    is_scored = np.arange(len(sample.ratings)) % 2 == 1
+    both_sentences = np.tile(is_scored, 2)  # all the first sentences come before the second
+    fit, X = sample.vectors[~both_sentences], sample.vectors[both_sentences]
+    ratings = sample.ratings[is_scored]
+    scores = {name: sts_score(method(fit, X), ratings) for name, method in CANDIDATES.items()}
+    rows.append({"model": sample.model, **scores})
+worked = pd.DataFrame(rows)
+
+# %%
+if samples:
+    table(study.keep("worked_methods", worked), 2)
+    if {"vanilla", "whiten", "abtt", "shrunk"} <= set(CANDIDATES):
+        ours, (count, width) = worked.iloc[-1], fit.shape
+        finding(
+            f"Whitening lifts {plain(ours.model)} from {ours.vanilla:.1f} to {ours.whiten:.1f}, but both "
+            f"gentler methods do better: all-but-the-top reaches {ours.abtt:.1f}, and shrinkage "
+            f"{ours.shrunk:.1f}. The fit has only {count:,} sentences for {width:,} dimensions, and full "
+            "whitening magnifies just the directions that so few sentences measure worst.",
+            holds=ours.vanilla < ours.whiten < min(ours.abtt, ours.shrunk) and count < 3 * width,
+            instead=f"{plain(ours.model)} scores {ours.vanilla:.1f} as it is, {ours.whiten:.1f} whitened, "
+            f"{ours.abtt:.1f} with all-but-the-top and {ours.shrunk:.1f} with shrinkage.",
+        )
+
+# %% [markdown]
+# Those scores are on half of dev and have no intervals, so they differ from the ones below, and a small lead
+# may be luck. Change `shrinkage`, or write `yours`, and run the cells again. When you have something that you
+# like, the same function goes straight into [`whitebook.compare`](manual/api.md), which scores it on any model
+# and data, with paired intervals:
+#
+# ```python
+# import whitebook
+#
+# whitebook.compare("bert", "stsb-dev", {"whiten": "whiten", "yours": yours})
+# ```
 #
 # ## One table
 #
@@ -94,9 +184,30 @@ table(
 
 # %%
 gains = usual.query("task == 'average - vanilla' and method != 'vanilla'")
+best_first = gains.groupby("method").value.mean().sort_values(ascending=False).index
+panel_rows = np.ceil(gains.model.nunique() / 3)
+plot = (
+    so.Plot(gains, y="method", color="fit")
+    .facet("model", wrap=3)
+    .add(so.Range(), so.Dodge(by=["color"]), xmin="low", xmax="high", legend=False)
+    .add(so.Dot(pointsize=3.5), so.Dodge(by=["color"]), x="value", marker="fit")
+    .scale(
+        y=so.Nominal(order=list(best_first)),
+        color={"task": BLUE, "corpus": RED},
+        marker={"task": "o", "corpus": "s"},
+    )
+    .label(x="gain over vanilla", y="")
+    .layout(size=(WIDTH, 0.4 + panel_rows * (0.4 + 0.18 * len(best_first))))
+)
+figure = draw(plot)
+for ax in figure.axes:
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    ax.grid(True, axis="y", color="0.93")
 show(
-    plot.dots(gains, "method", "fit", "gain over vanilla", 0.2),
-    "What each method adds to the average score, aggregated by *all*, with paired 95% intervals.",
+    figure,
+    "methods",
+    "What each method adds to the average score, aggregated by *all*, with paired 95% intervals. The "
+    "methods are sorted by their mean gain, over the models and fits that they ran on.",
     alt="For each model, the gain of every method when fitted on the task and on a corpus.",
 )
 
@@ -128,10 +239,11 @@ say(
         + "."
         for fit, rows in best.groupby("fit", sort=False)
     ),
-    "RFD is listed under the corpus, which a transformer trains on. "
-    + (f"For {listed(map(plain, missing))} it was not run. " if missing else "")
-    + "`comparison.csv` has every task's score and interval.",
 )
+remarks = ["RFD is listed under the corpus, which a transformer trains on."]
+if missing:
+    remarks.append(f"For {listed(map(plain, missing))} it was not run.")
+say(" ".join([*remarks, "`comparison.csv` has every task's score and interval."]))
 
 # %% [markdown]
 # Much of the STS Benchmark's dev split is taken from the other test sets. Our search avoided those pairs, but
@@ -149,8 +261,8 @@ say(f"No average moves by more than {(both.value_x - both.value_y).abs().max():.
 #
 # ### A model that was trained for similarity
 #
-# A model such as MiniLM {cite:p}`reimers2019` has had contrastive training, which already spreads the vectors
-# out {cite:p}`gao2021`. What spectrum is left was learned for the task.
+# A model such as MiniLM ([Reimers and Gurevych, 2019](#cite-reimers2019)) has had contrastive training, which already spreads the vectors
+# out ([Gao et al., 2021](#cite-gao2021)). What spectrum is left was learned for the task.
 
 # %%
 tuned = gains[gains.model.isin(trained)]
@@ -181,9 +293,24 @@ else:
 
 # %%
 sizes = study["sizes"]
+plot = (
+    so.Plot(sizes, x="sentences", y="value", color="method")
+    .facet("model", wrap=3)
+    .add(so.Band(alpha=0.15), ymin="low", ymax="high", legend=False)
+    .add(so.Line(pointsize=4), marker="method")
+    .scale(x="log", color=[BLUE, RED, GREEN])
+    .label(x="sentences fitted on", y="gain over vanilla")
+    .layout(size=(WIDTH, 0.4 + 2.2 * np.ceil(sizes.model.nunique() / 3)))
+)
+figure = draw(plot)
+for ax, dimensions in zip(figure.axes, sizes.drop_duplicates("model").dimensions, strict=True):
+    ax.axhline(0, color=GREY, linewidth=0.8)
+    ax.axvline(dimensions, color=BLACK, linestyle=":", linewidth=0.8)
 show(
-    plot.sizes(sizes),
-    "The gain on the test split against the number of corpus sentences fitted on, with 95% bands.",
+    figure,
+    "sizes",
+    "The gain on the test split against the number of corpus sentences fitted on, with 95% bands. At the "
+    "dotted line there are as many sentences as dimensions.",
     alt="For each model, the gain of three methods against the number of fitting sentences.",
 )
 
@@ -203,7 +330,7 @@ if len(near):
 # ### Words, not sentences
 #
 # A transform that suits sentences need not suit the words in them. Here the same transforms, fitted on the
-# corpus, score the word pairs of SimLex-999 {cite:p}`hill2015` and WordSim-353 {cite:p}`finkelstein2002`. A
+# corpus, score the word pairs of SimLex-999 ([Hill et al., 2015](#cite-hill2015)) and WordSim-353 ([Finkelstein et al., 2002](#cite-finkelstein2002)). A
 # transformer reads each word as a sentence, which suits RoBERTa badly: with no space before it, a word is often
 # cut into pieces. For a static model, `wh` is fitted on the vocabulary.
 
@@ -251,23 +378,23 @@ changes = {
     "grams": "spell by shorter runs",
 }
 path["kept"] = [changes.get(step.split()[0], step) for step in path.kept]
-table(path.rename(columns={"kept": "change"}))
+table(path.rename(columns={"kept": "change"}), 2)  # as they were recorded, so not rounded again
 prompted = tried[tried["mean"].isna()]
 steps = path["mean"].diff().dropna()
 say(
-    f"One step, *{path.kept[steps.idxmax()]}*, gives {steps.max():.1f} of the {steps.sum():.1f} points. "
+    f"One step, *{path.kept[steps.idxmax()]}*, gives {steps.max():.2f} of the {steps.sum():.2f} points. "
     "Steps of a few tenths may be noise, since each was the best of several tries.",
     f"A prompt was tried on bert-uncased alone. It needs a mask token and a second, longer pass, so it "
     "could not be a step for every model; if you can afford it, its best mixture scored "
-    f"{prompted['bert-uncased'].max():.1f}, against {path['bert-uncased'].iloc[-1]:.1f} without it.",
+    f"{prompted['bert-uncased'].max():.2f}, against {path['bert-uncased'].iloc[-1]:.2f} without it.",
     "In full, `recommended` is:",
     f"""
     1. Average each token's states in the embedding layer, the first layer and the last.
     2. Leave out special tokens. Weight the others by how much they attend to themselves in the first layer,
        averaged over its heads. A token that is repeated in the sentence counts once in all.
     3. Sum the tokens, and scale the sum to unit length.
-    4. Centre, and scale each principal component by its variance to the power $-{recipe.POWER}$. This is `dense`.
-    5. Take {recipe.SPELLING_SHARE:.0%} of the similarity from `spelling`: TF-IDF of runs of two and three letters.
+    4. Centre, and scale each principal component by its variance to the power $-{POWER}$. This is `dense`.
+    5. Take {SPELLING_SHARE:.0%} of the similarity from `spelling`: TF-IDF of runs of two and three letters.
     """,
     "A static model has one layer, and weights its words equally. The last step uses no model at all, so "
     "`dense` and `spelling` are in the table too, to show where the score comes from.",
@@ -293,8 +420,8 @@ if len(tasks) > 1:
 # %% [markdown]
 # ### Beside published figures
 #
-# These are averages of the seven tasks, from {cite:t}`yan2022`, {cite:t}`gao2021` and {cite:t}`jiang2022`. We
-# cite BERT-flow {cite:p}`li2020`, and did not build it. We claim no record, only these comparisons.
+# These are averages of the seven tasks, from [Yan et al. (2022)](#cite-yan2022), [Gao et al. (2021)](#cite-gao2021) and [Jiang et al. (2022)](#cite-jiang2022). We
+# cite BERT-flow ([Li et al., 2020](#cite-li2020)), and did not build it. We claim no record, only these comparisons.
 
 # %%
 figures = published().query("measure.str.contains('of seven')")
@@ -319,14 +446,17 @@ table(
 met = figures.merge(seven.query("method == 'recommended'"), on=["model", "aggregation"])
 if len(met):
     short = met[met.value_y <= met.value_x]
-    say(
+    sentences = [
         f"`recommended` is above {len(met) - len(short)} of these {len(met)} figures, and for "
-        f"{(met.low > met.value_x).sum()} its whole interval is. "
-        + f"It falls short of {listed(short.method_x)}. "
-        * (len(short) > 0)
-        + "Unlike the others it takes a part of its similarity from spelling; the table of averages has "
+        f"{(met.low > met.value_x).sum()} its whole interval is."
+    ]
+    if len(short):
+        sentences.append(f"It falls short of {listed(short.method_x)}.")
+    sentences.append(
+        "Unlike the others it takes a part of its similarity from spelling; the table of averages has "
         "`dense`, which does not."
     )
+    say(" ".join(sentences))
 
 # %% [markdown]
 # ## A guide to choosing
