@@ -163,7 +163,7 @@ if samples:
 # %% [markdown]
 # Those scores are on half of dev and have no intervals, so they differ from the ones below, and a small lead
 # may be luck. Change `shrinkage`, or write `yours`, and run the cells again. When you have something that you
-# like, the same function goes straight into [`whitebook.compare`](manual/api.md), which scores it on any model
+# like, the same function goes straight into [`whitebook.compare`](manual/compare.md), which scores it on any model
 # and data, with paired intervals:
 #
 # ```python

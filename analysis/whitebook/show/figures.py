@@ -9,7 +9,7 @@ import seaborn as sns
 import seaborn.objects as so
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter
 
 from whitebook.show import collecting, theme
 from whitebook.show.prose import emit
@@ -42,10 +42,13 @@ def draw(plot: so.Plot) -> Figure:
 def _write_logarithms_out(figure: Figure) -> None:
     """As 1,000, since the theme reads no text as mathematics."""
     for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
-        is_written_as_powers = "Log" in type(axis.get_major_formatter()).__name__
-        if is_written_as_powers:
-            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+        if "Log" in type(axis.get_major_formatter()).__name__:
+            in_full = FuncFormatter(lambda value, _: f"{value:,.10g}")
+            low, high = sorted(axis.get_view_interval())
+            axis.set_major_formatter(in_full)
             axis.set_minor_formatter(NullFormatter())
+            if high < 10 * low:  # it may hold no power of ten
+                axis.set_major_locator(MaxNLocator(4))
 
 
 def _saved(figure: Figure, kind: str, metadata: dict[str, Any]) -> bytes:
