@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from whitebook.cache import store
-from whitebook.common import InputError
+from whitebook.common import InputError, log
 from whitebook.data import downloads
 from whitebook.data.catalogue import is_downloaded
 from whitebook.data.sources import SOURCES
 from whitebook.data.table import Table
 from whitebook.data.table_file import TableFile, content, read_vectors
-from whitebook.models.hub import HUB_FILES, hub_folder
+from whitebook.models import hub, layout
 from whitebook.models.model import Model
 
 NOT_HERE = "not downloaded"
@@ -26,7 +26,10 @@ def is_local(name: str) -> bool:
     """Whether a model or data set can be used without a download."""
     if name in SOURCES and SOURCES[name].files:
         return is_downloaded(name)
-    return Path(name).exists() or hub_folder(name, download=False) is not None
+    path = Path(name).expanduser().absolute()
+    if name not in SOURCES and path.exists() and not hub.is_snapshot(path):
+        return True
+    return hub.hub_folder(name, download=False) is not None
 
 
 def find_model(
@@ -97,15 +100,30 @@ def _pin(name: str, download: bool) -> Model:
     if source is None and path.is_file():
         label = f"{path.name} (file)" if path.name in SOURCES else path.name
         return Model(label, "static", store.digest(path), path)
-    folder = path if source is None and path.is_dir() else hub_folder(name, download=True)
+    is_own_folder = source is None and path.is_dir() and not hub.is_snapshot(path)
+    folder = path if is_own_folder else hub.hub_folder(name, download=True)
     assert folder is not None
-    if not (folder / "config.json").exists() or not any(folder.glob("*.safetensors")):
-        raise InputError(
-            f"{name} needs config.json and .safetensors weights. Weights in other formats are "
-            "pickles, which are never loaded; save the model again with save_pretrained"
-        )
+    label = path.resolve().name if source is None and path.is_dir() else name
+    return _pin_folder(label, folder)
+
+
+def _pin_folder(label: str, folder: Path) -> Model:
+    layout.check_folder(folder)
+    if not layout.is_pipeline(folder) and any(folder.glob("*sentence_*.json")):
+        log.warning("warning: %s has no modules.json, so it gets the paper's pooling", label)
+
+    digests = {file: store.digest(file) for file in _files(folder, hub.HUB_FILES)}
+    named = [f"{file.relative_to(folder).as_posix()} {digest}" for file, digest in digests.items()]
     if folder.parent.name == "snapshots":
-        return Model(name if folder != path else folder.name, "contextual", folder.name, folder)
-    files = sorted(file for pattern in HUB_FILES for file in folder.rglob(pattern))
-    revision = hashlib.sha256("".join(map(store.digest, files)).encode()).hexdigest()
-    return Model(name if source else folder.resolve().name, "contextual", revision, folder)
+        revision = folder.name
+    else:
+        revision = _hash([digests[file] for file in _files(folder, hub.REVISION_FILES)])
+    return Model(label, "contextual", revision, folder, content=_hash(named))
+
+
+def _files(folder: Path, patterns: list[str]) -> list[Path]:
+    return sorted(file for pattern in patterns for file in folder.rglob(pattern) if file.is_file())
+
+
+def _hash(parts: list[str]) -> str:
+    return hashlib.sha256("".join(parts).encode()).hexdigest()

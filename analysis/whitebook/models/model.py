@@ -14,11 +14,13 @@ class Model:
 
     label: str
     kind: str  # "static" or "contextual"
-    revision: str  # a hub commit, or a hash of the files
+    revision: str  # a hub commit, or a hash of the files; users see it, and transforms store it
     path: Path = field(compare=False, repr=False)
     prompt: str = ""  # put before each sentence: the name of one of the model's prompts, or text
     precision: str = ""  # "bf16", or float32 if empty
-    content: str = field(default="", repr=False)  # a hash of a static model's table, as read
+    content: str = field(
+        default="", repr=False
+    )  # a hash of a table as read, or of a folder's files
     table: Callable[[], Table] | None = field(default=None, compare=False, repr=False)
     weights: Step | None = field(default=None, repr=False)  # in place of the published ones
 
