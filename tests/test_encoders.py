@@ -3,6 +3,7 @@ import pytest
 import torch
 from conftest import write_pipeline
 from sentence_transformers import SentenceTransformer
+from tiny_models import write_model
 
 from whitebook import read_pairs
 from whitebook.data.catalogue import find_data
@@ -108,3 +109,23 @@ def test_bf16_is_close_to_float32_and_has_its_own_key(tiny):
     exact, rough = (encode(find_model(name, precision=p), data) for p in ("float32", "bf16"))
     assert exact.key != rough.key
     assert 0 < np.abs(exact.result()["vanilla"] - rough.result()["vanilla"]).max() < 0.03
+
+
+@pytest.mark.parametrize(("kind", "positions"), [("bert", 200), ("gpt2", 200), ("gpt2", 192)])
+def test_bf16_never_meets_the_row_length_that_gives_nan_on_a_gpu(tiny, tmp_path, kind, positions):
+    folder = write_model(tmp_path / "m", tiny, kind, max_position_embeddings=positions)
+    encoder, rows = Contextual(folder), []
+    encoder.model.register_forward_pre_hook(
+        lambda _, args, given: rows.append(
+            (given["input_ids"].shape[1], torch.is_autocast_enabled("cpu"))
+        ),
+        with_kwargs=True,
+    )
+    for sizes in ([3, 30], [64, 64], [5, 192]):
+        batch = [list(range(4, 4 + size)) for size in sizes]
+        exact, rough = (encoder.states(batch, bf16=bf16).detach() for bf16 in (False, True))
+        assert (exact - rough).abs().mean() < 0.05
+    assert {64, 192} <= {length for length, bf16 in rows if not bf16}
+    in_bf16 = [length for length, bf16 in rows if bf16]
+    assert len(in_bf16) == (2 if positions == 192 else 3)
+    assert all(length % 128 != 64 for length in in_bf16)

@@ -139,6 +139,37 @@ def test_an_export_gives_our_vectors_with_no_code_of_ours(command, tiny, tmp_pat
 
 
 @pytest.mark.parametrize(
+    ("kind", "fitted", "flags", "expected"),
+    [
+        ("plain", "fog ", [], ("fog ", "fog ", "")),
+        ("plain", "fog ", ["--document-prompt", "log "], ("fog ", "fog ", "log ")),
+        ("plain", "log ", ["--document-prompt", "log "], ("log ", "", "log ")),
+        ("plain", "", ["--query-prompt", "fog "], ("", "fog ", "")),
+        ("pipeline", "fog ", [], ("fog ", "bad bed ", "dog ")),
+        ("pipeline", "document", ["--query-prompt", ""], ("dog ", "", "dog ")),
+        ("pipeline", "", ["--query-prompt", "document"], ("bad bed ", "dog ", "dog ")),
+    ],
+)
+def test_queries_and_documents_get_their_own_prompts(
+    command, tiny, tmp_path, kind, fitted, flags, expected
+):
+    model = tiny / "tiny-bert"
+    if kind == "pipeline":
+        model = write_pipeline(tmp_path / "st", model, "mean")
+    options = ["--text", "text.txt", "--dimensions", 6, "--prompt", fitted]
+    assert command("fit", model, "-o", "t.npz", *options)[0] == 0
+    assert command("export", model, "t.npz", "-o", "out", *flags)[0] == 0
+
+    encoder, theirs = open_encoder(find_model(str(model))), SentenceTransformer("out")
+    encoder.prompt, sentences = "", ["big fat dog", "bun"]
+    encodes = [theirs.encode, theirs.encode_query, theirs.encode_document]
+    for encode, prompt in zip(encodes, expected, strict=True):
+        plain = encoder.encode([prompt + sentence for sentence in sentences]).sentences
+        white = Whitening.load("t.npz").transform(plain)
+        np.testing.assert_allclose(encode(sentences), white, atol=1e-4)
+
+
+@pytest.mark.parametrize(
     ("fitted", "exported", "message"),
     [
         ("vectors.txt", "vectors.txt", "cannot express"),

@@ -12,6 +12,18 @@ def export(
     model: Annotated[str, Argument(help="The transformer that the transform was fitted on.")],
     transform: Annotated[Path, Argument(help="What `fit` saved.")],
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="A new or empty folder.")],
+    query_prompt: Annotated[
+        str | None,
+        Option(
+            metavar="TEXT",
+            help="For encode_query: text, or the name of one of the model's prompts.  "
+            "[default: the model's own, or else the fitted one]",
+        ),
+    ] = None,
+    document_prompt: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="Likewise for encode_document.  [default: the model's own]"),
+    ] = None,
 ) -> None:
     """Write a sentence-transformers model that includes the transform, and needs no whitebook."""
     from whitebook import Whitening
@@ -22,5 +34,5 @@ def export(
 
     from whitebook.commands.exporter import export as write
 
-    write(model, whitening, out)
+    write(model, whitening, out, query_prompt, document_prompt)
     print(out)

@@ -1,6 +1,7 @@
 """Transformers as encoders. A token's vector is the mean of hidden states 1 and last."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
@@ -10,15 +11,32 @@ import torch
 from whitebook.common import Array, Arrays
 from whitebook.data.text import word_frequencies
 from whitebook.maths.whitening import Moments
-from whitebook.models.encoders import MIXED_LAYERS, Encoded, TokenStates
+from whitebook.models.encoders import MIXED_LAYERS, Encoded, TokenStates, one_use_of_each, rank_by
 from whitebook.models.network import Network
 
 LISTED_WORDS = 100_000
 
 
 def _means(sentences: list[list[int]], vectors: Array) -> Array:
-    sizes = np.array([len(ids) for ids in sentences])
-    return np.array([part.mean(axis=0) for part in np.split(vectors, sizes.cumsum()[:-1])])
+    """Each sentence's mean of ``vectors``, which has a row for each token, end to end."""
+    ends = np.cumsum([len(ids) for ids in sentences])
+    return np.array([part.mean(axis=0) for part in np.split(vectors, ends[:-1])])
+
+
+def _end_to_end(sentences: list[list[int]]) -> Array:
+    return np.array(list(chain.from_iterable(sentences)), dtype=int)
+
+
+@dataclass(frozen=True)
+class _Text:
+    """n sentences as tokens. One that is repeated is run only once."""
+
+    distinct: list[list[int]]  # the token ids of each different sentence
+    which: Array  # (n,), which of those each sentence is
+    ids: Array  # (m,), their tokens, end to end
+    special: Array  # (m,), true for [CLS] and its kin, and for the unknown token
+    empty: Array  # (n,), and the next, as in ``Encoded``
+    truncated: Array
 
 
 class Contextual(Network):
@@ -35,75 +53,89 @@ class Contextual(Network):
     def pool(self, sentences: list[list[int]], states: Array) -> Array:
         return _means(sentences, self.token_vectors(states))
 
-    def encode(self, sentences: Sequence[str]) -> Encoded:
-        number = {s: i for i, s in enumerate(dict.fromkeys(sentences))}
-        tokens = self.tokenise(list(number))
-        flat = np.array(list(chain.from_iterable(tokens)))
-        ordinary = ~np.isin(flat, self.tokenizer.all_special_ids)
-        # One random occurrence stands for each token type, which balances common and rare.
-        shuffled = np.random.default_rng(0).permutation(np.flatnonzero(ordinary))
-        word_ids, firsts = np.unique(flat[shuffled], return_index=True)
-        slots = np.full(len(flat), -1)
-        slots[shuffled[firsts]] = np.arange(len(word_ids))
-
-        means: dict[int, Array] = {}
-        words = np.zeros((len(word_ids), self.width), dtype=np.float32)
-        for batch, places, (states,) in self.batches(
-            tokens, lambda s: [self.states(s, self.layers)]
-        ):
-            means |= dict(zip(batch, self.pool([tokens[i] for i in batch], states), strict=True))
-            sampled = slots[places] >= 0
-            words[slots[places][sampled]] = self.token_vectors(states[sampled])
-
-        back = np.array([number[s] for s in sentences])
-        return Encoded(
-            sentences=np.array([means[i] for i in back]),
-            words=words,
-            word_ids=word_ids,
-            used_ids=word_ids,
-            used_lengths=np.linalg.norm(words, axis=1),
-            **self._flaws(list(number), tokens, back),
-        )
-
-    def _flaws(self, distinct: list[str], tokens: list[list[int]], back: Array) -> Arrays:
-        special = set(self.tokenizer.all_special_ids)
-        prompt, *known = (sum(i not in special for i in s) for s in self.tokenise([""]) + tokens)
-        longer = np.array([len(ids) for ids in self.tokenise(distinct, self.max_tokens + 1)])
-        return {
-            "empty": np.array(known)[back] <= prompt,
-            "truncated": longer[back] > self.max_tokens,
-        }
-
-    def tokens(self, sentences: Sequence[str], by_layer: bool = False) -> TokenStates:
-        number = {s: i for i, s in enumerate(dict.fromkeys(sentences))}
-        tokens, back = self.tokenise(list(number)), np.array([number[s] for s in sentences])
-        ids = np.array(list(chain.from_iterable(tokens)))
-        vectors, mixed = np.zeros((2, len(ids), self.width), dtype=np.float32)
-        means: dict[int, Array] = {}
-        layers: dict[int, Array] = {}
-        attention = np.zeros(len(ids))
-        for batch, places, (states, looks) in self.batches(tokens, self.everything):
-            attention[places] = looks
-            these, own = [tokens[i] for i in batch], states[:, list(self.layers)]
-            vectors[places], mixed[places] = (
-                self.token_vectors(own),
-                states[:, MIXED_LAYERS].mean(axis=1),
-            )
-            means |= dict(zip(batch, self.pool(these, own), strict=True))
-            if by_layer:
-                layers |= dict(zip(batch, _means(these, states), strict=True))
-        return TokenStates(
-            sentences=np.array([means[i] for i in back]),
-            bags=back,
-            bounds=np.cumsum([0, *map(len, tokens)]),
-            rows=np.arange(len(ids)),
+    def _read(self, sentences: Sequence[str]) -> _Text:
+        number = {sentence: i for i, sentence in enumerate(dict.fromkeys(sentences))}
+        which = np.array([number[sentence] for sentence in sentences])
+        distinct = self.tokenise(list(number))
+        ids = _end_to_end(distinct)
+        return _Text(
+            distinct=distinct,
+            which=which,
             ids=ids,
             special=np.isin(ids, self.tokenizer.all_special_ids),
+            empty=self._are_empty(distinct)[which],
+            truncated=self._are_too_long(list(number))[which],
+        )
+
+    def _are_empty(self, sentences: list[list[int]]) -> Array:
+        """Whether each sentence adds no known token to those of the prompt."""
+        special = set(self.tokenizer.all_special_ids)
+
+        def known(ids: list[int]) -> int:
+            return sum(token not in special for token in ids)
+
+        (prompt,) = self.tokenise([""])
+        return np.array([known(ids) for ids in sentences]) <= known(prompt)
+
+    def _are_too_long(self, sentences: list[str]) -> Array:
+        """Whether each sentence would take one more token, if it were allowed to."""
+        longer = self.tokenise(sentences, limit=self.max_tokens + 1)
+        return np.array([len(ids) > self.max_tokens for ids in longer])
+
+    def encode(self, sentences: Sequence[str]) -> Encoded:
+        text = self._read(sentences)
+        sampled = one_use_of_each(text.ids, text.special)
+        word_of_token = np.full(len(text.ids), -1)  # its row in ``words``, if it was sampled
+        word_of_token[sampled] = np.arange(len(sampled))
+
+        pooled: dict[int, Array] = {}
+        words = np.zeros((len(sampled), self.width), dtype=np.float32)
+        batches = self.batches(text.distinct, lambda batch: [self.states(batch, self.layers)])
+        for batch, places, (states,) in batches:
+            these = [text.distinct[i] for i in batch]
+            pooled.update(zip(batch, self.pool(these, states), strict=True))
+            rows = word_of_token[places]
+            words[rows[rows >= 0]] = self.token_vectors(states[rows >= 0])
+
+        return Encoded(
+            sentences=np.array([pooled[i] for i in text.which]),
+            words=words,
+            word_ids=text.ids[sampled],
+            used_ids=text.ids[sampled],
+            used_lengths=np.linalg.norm(words, axis=1),
+            empty=text.empty,
+            truncated=text.truncated,
+        )
+
+    def tokens(self, sentences: Sequence[str], by_layer: bool = False) -> TokenStates:
+        text = self._read(sentences)
+        vectors, mixed = np.zeros((2, len(text.ids), self.width), dtype=np.float32)
+        attention = np.zeros(len(text.ids))
+        pooled: dict[int, Array] = {}
+        layers: dict[int, Array] = {}
+        for batch, places, (states, self_attention) in self.batches(text.distinct, self.everything):
+            these = [text.distinct[i] for i in batch]
+            own_states = states[:, list(self.layers)]
+            vectors[places] = self.token_vectors(own_states)
+            mixed[places] = states[:, MIXED_LAYERS].mean(axis=1)
+            attention[places] = self_attention
+            pooled.update(zip(batch, self.pool(these, own_states), strict=True))
+            if by_layer:
+                layers.update(zip(batch, _means(these, states), strict=True))
+
+        return TokenStates(
+            sentences=np.array([pooled[i] for i in text.which]),
+            empty=text.empty,
+            truncated=text.truncated,
+            bags=text.which,
+            bounds=np.cumsum([0, *map(len, text.distinct)]),
+            rows=np.arange(len(text.ids)),
+            ids=text.ids,
+            special=text.special,
             vectors=vectors,
             mixed=mixed,
             attention=attention,
-            layers=np.stack([layers[i] for i in back], axis=1) if by_layer else None,
-            **self._flaws(list(number), tokens, back),
+            layers=np.stack([layers[i] for i in text.which], axis=1) if by_layer else None,
         )
 
     def spell(self, ids: Array) -> list[str]:
@@ -117,16 +149,19 @@ class Contextual(Network):
 
         Lists lack punctuation, numbers and capitals, so those are counted in ``corpus``.
         """
-        listed = listed or word_frequencies("en")
-        words = [w for w in list(listed)[:LISTED_WORDS] if w.isalpha()] or list(listed)
-        pieces = self.tokenizer([f" {w}" for w in words], add_special_tokens=False)["input_ids"]
-        weights = np.repeat([listed[w] for w in words], [len(ids) for ids in pieces])
-        size = len(self.tokenizer)
-        general = np.bincount(list(chain.from_iterable(pieces)), weights, size)
-        counts = np.bincount(list(chain.from_iterable(self.tokenise(corpus))), minlength=size)
-        frequency = np.where(general > 0, general, counts / counts.sum())
+        in_list = self._frequency_in(listed or word_frequencies("en"))
+        counts = np.bincount(_end_to_end(self.tokenise(corpus)), minlength=len(self.tokenizer))
+        frequency = np.where(in_list > 0, in_list, counts / counts.sum())
         frequency[self.tokenizer.all_special_ids] = 0
-        return np.argsort(np.argsort(-frequency, kind="stable")) + 1
+        return rank_by(frequency)
+
+    def _frequency_in(self, listed: Mapping[str, float]) -> Array:
+        """For each token id, the summed frequency of the words that it is a piece of."""
+        words = [word for word in list(listed)[:LISTED_WORDS] if word.isalpha()] or list(listed)
+        spaced = [f" {word}" for word in words]  # as they stand inside a sentence
+        pieces = self.tokenizer(spaced, add_special_tokens=False)["input_ids"]
+        shares = np.repeat([listed[word] for word in words], [len(ids) for ids in pieces])
+        return np.bincount(_end_to_end(pieces), shares, minlength=len(self.tokenizer))
 
     def weights(self) -> Arrays:
         return {name: value.cpu().numpy() for name, value in self.model.state_dict().items()}
@@ -137,5 +172,4 @@ class Contextual(Network):
 
     def save(self, folder: Path) -> None:
         """Write a folder that the library which loaded the model can load again."""
-        self.model.save_pretrained(folder)
-        self.tokenizer.save_pretrained(folder)
+        self.checkpoint.save(folder)

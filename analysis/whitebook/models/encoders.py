@@ -17,6 +17,10 @@ WORD_SAMPLE = 10_000
 MIXED_LAYERS = [0, 1, -1]  # the hidden states that the method `dense` pools
 
 
+class NoTokensError(InputError):
+    """The model gives finished sentence vectors, and none for its tokens."""
+
+
 @dataclass(frozen=True)
 class Encoded:
     """A model's view of some sentences. A word's id is its row, or its token id."""
@@ -72,6 +76,19 @@ class Encoder(Protocol):
     def weights(self) -> Arrays: ...
 
     def load(self, weights: Arrays) -> None: ...
+
+
+def rank_by(frequency: Array) -> Array:
+    """Each entry's rank, from 1 for the most frequent. Ties stay in order."""
+    commonest_first = np.argsort(-frequency, kind="stable")
+    return np.argsort(commonest_first) + 1
+
+
+def one_use_of_each(ids: Array, special: Array) -> Array:
+    """Where one random use of each token type is, in order of id. It balances common and rare."""
+    shuffled = np.random.default_rng(0).permutation(np.flatnonzero(~special))
+    firsts = np.unique(ids[shuffled], return_index=True)[1]
+    return shuffled[firsts]
 
 
 class Static:
@@ -132,7 +149,7 @@ class Static:
                 shares[row] += share
         if listed and not shares.any():
             raise InputError("the model has none of the listed words; is the language right?")
-        return np.argsort(np.argsort(-shares, kind="stable")) + 1  # ties stay in row order
+        return rank_by(shares)
 
     def weights(self) -> Arrays:
         return {"table": self.vectors}

@@ -2,6 +2,7 @@
 
 from whitebook.data.table import Table
 from whitebook.models.encoders import Encoder, Static
+from whitebook.models.layout import is_pipeline
 from whitebook.models.model import Model
 
 
@@ -21,7 +22,7 @@ def open_encoder(model: Model) -> Encoder:
 
 def _open_transformer(model: Model) -> Encoder:
     from whitebook.models.contextual import Contextual
-    from whitebook.models.pipeline import Pipeline
+    from whitebook.models.pipeline import open_pipeline
 
-    kind = Pipeline if (model.path / "modules.json").exists() else Contextual
-    return kind(model.path, model.prompt, model.precision)
+    opener = open_pipeline if is_pipeline(model.path) else Contextual
+    return opener(model.path, model.prompt, model.precision)

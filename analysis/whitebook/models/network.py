@@ -1,16 +1,15 @@
-"""Running a transformer on many sentences, with almost no work spent on padding."""
+"""Running a transformer on many sentences, and reading its hidden states."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-import transformers
-from safetensors import SafetensorError
 
 from whitebook.common import Array, InputError, progress
+from whitebook.models import packing
+from whitebook.models.checkpoint import Checkpoint, explaining, first_position, load_checkpoint
 from whitebook.models.devices import device, out_of_memory, place, send
 
 BATCH_TOKENS = 2048
@@ -19,114 +18,136 @@ CHARACTERS_A_TOKEN = 200  # text past this many for each token of the limit is n
 # These take a position for each token and a mask for each pair of tokens, so several sentences
 # can share a row without seeing each other.
 PACKABLE = {"bert", "distilbert", "roberta", "xlm-roberta"}
+# These pad each row to the width of a window, and report attention within that window.
+WINDOWED = {"longformer", "led"}
 Reader = Callable[[list[list[int]]], list[torch.Tensor]]
 
 
-def _pick(tensors: Sequence[torch.Tensor], places: torch.Tensor) -> torch.Tensor:
-    return torch.stack([t.flatten(0, 1).index_select(0, places).float() for t in tensors], dim=1)
+def breaks_bf16(length: int) -> bool:
+    """With a mask, rows of this length get NaN gradients in bf16 on an H100 (pytorch#196678)."""
+    return length % 128 == 64
 
 
-def _batches(sizes: Array) -> list[Array]:
-    """Sentences by length. Once a batch is worth running, a new length starts a new one."""
-    batches: list[list[int]] = [[]]
-    for i in np.argsort(sizes, kind="stable"):
-        last = batches[-1]
-        tokens = len(last) * sizes[i]
-        if last and tokens >= BATCH_TOKENS / (1 if sizes[i] == sizes[last[-1]] else 4):
-            batches.append([])
-        batches[-1].append(i)
-    return [np.array(batch) for batch in batches]
+def _pick(tensors: Sequence[torch.Tensor], places: torch.Tensor, length: int) -> torch.Tensor:
+    """(tokens, tensors, ...) from tensors of (rows, length, ...), which a model may have padded."""
+    picked = [tensor[:, :length].flatten(0, 1).index_select(0, places) for tensor in tensors]
+    return torch.stack([tensor.float() for tensor in picked], dim=1)
 
 
 class Network:
     """A Hugging Face model and its tokenizer. ``prompt`` goes before every sentence."""
 
-    def __init__(self, folder: Path, prompt: str = "", precision: str = "") -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
+    def __init__(self, source: Path | Checkpoint, prompt: str = "", precision: str = "") -> None:
         self.device, self.prompt, self.bf16 = device(), prompt, precision == "bf16"
-        try:
-            self.tokenizer, model, limit = self._load(folder)
-        except (OSError, ValueError, SafetensorError) as error:
-            cause = str(error).strip().splitlines()[0]
-            raise InputError(f"cannot load the model in {folder}: {cause}") from error
-        model.config.use_cache = False
-        self.model: Any = place(model, self.device)  # dropout stays off in training too
-        self.packs = model.config.model_type in PACKABLE and not vars(model.config).get(
-            "is_decoder"
-        )
-        # RoBERTa's positions start after its padding id.
-        self.first_position = getattr(getattr(model, "embeddings", None), "padding_idx", -1) + 1
-        positions = getattr(model.config, "max_position_embeddings", 512) - self.first_position
-        self.max_tokens = min(limit, positions if positions > 0 else 512)
-        self.depth, self.width = model.config.num_hidden_layers, model.config.hidden_size
+        self.checkpoint = source if isinstance(source, Checkpoint) else load_checkpoint(source)
+        self.tokenizer, self.max_tokens = self.checkpoint.tokenizer, self.checkpoint.max_tokens
+        self.model: Any = place(self.checkpoint.network, self.device)  # no dropout, even to train
 
-    def _load(self, folder: Path) -> tuple[Any, Any, int]:
-        """The tokenizer, the model, and the most tokens that it takes."""
-        tokenizer = transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        model = transformers.AutoModel.from_pretrained(
-            folder, trust_remote_code=False, use_safetensors=True, dtype=torch.float32
-        )
-        encoder = model.get_encoder() if model.config.is_encoder_decoder else model
-        return tokenizer, encoder, tokenizer.model_max_length
+        config = self.model.config
+        config.use_cache = False
+        self.packs = config.model_type in PACKABLE and not getattr(config, "is_decoder", False)
+        self.vocabulary_size = getattr(config, "vocab_size", np.inf)
+        self.window = 0
+        if config.model_type in WINDOWED:
+            self.window = int(np.max(config.attention_window))
+        self.depth, self.width = self._measure()
 
-    def split(self, sentences: Sequence[str], limit: int = 0) -> Any:
-        """The tokenizer's output, cut to the model's limit."""
-        texts = [self.prompt + s[: CHARACTERS_A_TOKEN * self.max_tokens] for s in sentences]
-        return self.tokenizer(texts, truncation=True, max_length=limit or self.max_tokens)
+    def _measure(self) -> tuple[int, int]:
+        """The number of layers and their width, from one run. Configs name them in many ways."""
+        named = f"the {type(self.model).__name__} in {self.checkpoint.folder}"
+        with explaining(f"{named} gives no hidden states for text"), torch.no_grad():
+            (ids,) = self.tokenise(["A few words."])
+            hidden = list(self._run([ids])[0].hidden_states)
+            shapes = dict.fromkeys(tuple(state[:, : len(ids)].shape[1:]) for state in hidden)
+        width = hidden[-1].shape[-1]
+        if list(shapes) != [(len(ids), width)]:
+            found = ", ".join(f"{shape[0]} states of width {shape[-1]}" for shape in shapes)
+            raise InputError(
+                f"{named} has layers of different shapes ({found}), so its hidden states 1 and "
+                "last have no mean. To use the last alone, give a folder made by "
+                "SentenceTransformer(MODEL).save(FOLDER)"
+            )
+        if not hidden[-1].isfinite().all():
+            raise InputError(f"{named} gives NaN or infinity, so its weights are damaged")
+        return len(hidden) - 1, width
 
     def tokenise(self, sentences: Sequence[str], limit: int = 0) -> list[list[int]]:
-        """Token ids of each sentence; never an empty list."""
-        found = self.split(sentences, limit)["input_ids"]
-        return [ids or [self.tokenizer.eos_token_id or 0] for ids in found]
+        """Token ids of each sentence, cut to ``limit`` or the model's own; never an empty list."""
+        texts = [self.prompt + s[: CHARACTERS_A_TOKEN * self.max_tokens] for s in sentences]
+        found = self.tokenizer(texts, truncation=True, max_length=limit or self.max_tokens)
+        return [ids or [self.tokenizer.eos_token_id or 0] for ids in found["input_ids"]]
+
+    def _row_length(self, sentences: Sequence[list[int]], bf16: bool) -> int:
+        sizes = [len(ids) for ids in sentences]
+        length = max(sizes)
+        if self.packs and 2 * min(sizes) < max(sizes):  # as in a training batch
+            length = max(length, ROW_TOKENS)
+        if bf16 and breaks_bf16(length):
+            # Eight more keeps the kernels' alignment. Only a packed row may outgrow the positions.
+            length = length + 8 if self.packs else min(length + 8, self.max_tokens)
+        return length
+
+    def _inputs(self, rows: packing.Rows) -> dict[str, torch.Tensor]:
+        ids, positions, owners = send(
+            np.stack([rows.ids, rows.positions, rows.owners]), self.device
+        )
+        if not self.packs:
+            return {"input_ids": ids, "attention_mask": (owners > 0).long()}
+        apart = owners[:, None, :, None] != owners[:, None, None, :]  # (rows, 1, length, length)
+        return {
+            "input_ids": ids,
+            "attention_mask": apart * -1e30,
+            "position_ids": positions + first_position(self.model),
+        }
 
     def _run(
-        self, sentences: Sequence[list[int]], bf16: bool = False, **wanted: bool
-    ) -> tuple[Any, torch.Tensor]:
-        """The model's output on rows of sentences, and where in those rows each token is."""
-        sizes = np.array([len(ids) for ids in sentences])
-        mixed = self.packs and 2 * sizes.min() < sizes.max()  # as a training batch is
-        width = max(sizes.max(), ROW_TOKENS * mixed)
-        filled: list[int] = []
-        starts = np.zeros(len(sizes), dtype=int)
-        for i in np.argsort(-sizes, kind="stable"):
-            room = (r for r, used in enumerate(filled) if used + sizes[i] <= width)
-            if (row := next(room, None) if self.packs else None) is None:
-                row = len(filled)
-                filled.append(0)
-            starts[i] = row * width + filled[row]
-            filled[row] += sizes[i]
-
-        within = np.concatenate([np.arange(size) for size in sizes])
-        places = np.repeat(starts, sizes) + within
-        grid = np.zeros((3, len(filled) * width), dtype=np.int64)
-        grid[0, places] = list(chain.from_iterable(sentences))
-        grid[1, places] = within + self.first_position
-        grid[2, places] = np.repeat(np.arange(1, len(sizes) + 1), sizes)
-        ids, positions, owner = send(grid, self.device).view(3, -1, width)
-        inputs = {"attention_mask": (owner > 0).long()}
-        if self.packs:
-            apart = owner[:, None, :, None] != owner[:, None, None, :]
-            inputs = {"attention_mask": apart * -1e30, "position_ids": positions}
-        with torch.autocast(self.device.type, torch.bfloat16, self.bf16 or bf16):
-            output = self.model(input_ids=ids, output_hidden_states=True, **inputs, **wanted)
-        return output, send(places, self.device)
+        self, sentences: Sequence[list[int]], bf16: bool = False, attention: bool = False
+    ) -> tuple[Any, torch.Tensor, int]:
+        """The model's output on rows of sentences, where each token is, and the rows' length."""
+        bf16 = bf16 or self.bf16
+        length = self._row_length(sentences, bf16)
+        rows = packing.lay_out(sentences, length, share=self.packs)
+        if rows.ids.max() >= self.vocabulary_size:
+            raise InputError(
+                f"the tokenizer in {self.checkpoint.folder} is not the model's: it gives token "
+                f"{rows.ids.max()}, and the model has only {self.vocabulary_size}"
+            )
+        # A row that could not be made longer is run in float32.
+        with torch.autocast(self.device.type, torch.bfloat16, bf16 and not breaks_bf16(length)):
+            output = self.model(
+                **self._inputs(rows), output_hidden_states=True, output_attentions=attention
+            )
+        return output, send(rows.places, self.device), length
 
     def states(
         self, sentences: Sequence[list[int]], layers: Sequence[int] = (1, -1), bf16: bool = False
     ) -> torch.Tensor:
         """Hidden states, (tokens, layers, d), for the sentences' tokens end to end."""
-        output, places = self._run(sentences, bf16)
-        return _pick([output.hidden_states[n] for n in layers], places)
+        output, places, length = self._run(sentences, bf16)
+        return _pick([output.hidden_states[n] for n in layers], places, length)
 
     def everything(self, sentences: Sequence[list[int]]) -> list[torch.Tensor]:
         """Every layer's states; and each token's attention to itself, over the first's heads."""
         self.model.set_attn_implementation("eager")  # the fused kernels keep no attention weights
-        output, places = self._run(sentences, output_attentions=True)
-        attention = output.attentions[0].mean(dim=1).diagonal(dim1=1, dim2=2)
-        return [_pick(output.hidden_states, places), _pick([attention], places)[:, 0]]
+        output, places, length = self._run(sentences, attention=True)
+        attention = self._self_attention(output)
+        return [
+            _pick(output.hidden_states, places, length),
+            _pick([attention], places, length)[:, 0],
+        ]
+
+    def _self_attention(self, output: Any) -> torch.Tensor:
+        """(rows, length). A model that has no attention of each token to each gives all ones."""
+        layers = getattr(output, "attentions", None)
+        if not layers or getattr(layers[0], "ndim", 0) != 4:
+            return torch.ones_like(output.hidden_states[0][..., 0])
+        attention: torch.Tensor = layers[0].mean(dim=1)  # (rows, tokens, those they attend to)
+        if self.window:
+            return attention[:, :, attention.shape[2] // 2]  # a token is amid its own window
+        return attention.diagonal(dim1=1, dim2=2)
 
     def _infer(self, read: Reader, sentences: list[list[int]]) -> list[Array]:
+        """What ``read`` gives. A batch that does not fit in memory is taken in halves."""
         try:
             with torch.inference_mode():
                 return [tensor.cpu().numpy() for tensor in read(sentences)]
@@ -143,6 +164,7 @@ class Network:
         """Yield sentence numbers, their tokens' places in the whole text, and what is ``read``."""
         sizes = np.array([len(ids) for ids in sentences])
         ends = sizes.cumsum()
-        for batch in progress(_batches(sizes), "encoding"):
+        batches = packing.by_length(np.maximum(sizes, self.window), BATCH_TOKENS)
+        for batch in progress(batches, "encoding"):
             places = np.concatenate([np.arange(ends[i] - sizes[i], ends[i]) for i in batch])
             yield batch, places, self._infer(read, [sentences[i] for i in batch])

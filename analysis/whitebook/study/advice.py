@@ -6,17 +6,18 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from whitebook.common import Array, InputError, progress
+from whitebook.common import Array, InputError, log, progress
 from whitebook.data.dataset import Data, Pairs
 from whitebook.evaluation.splits import Bootstrap
 from whitebook.maths import sts
 from whitebook.maths.isotropy import isoscore, mean_cosine
 from whitebook.maths.shaping import SHAPES
 from whitebook.maths.whitening import Moments, WhiteningWarning
-from whitebook.methods.table import METHODS, similarities
+from whitebook.methods.table import METHODS, ON_SENTENCES, similarities
+from whitebook.models.encoders import Encoder, NoTokensError, one_use_of_each
 from whitebook.models.loading import open_encoder
 from whitebook.models.model import Model
-from whitebook.models.tokens import Tokens
+from whitebook.models.tokens import Sentences, Tokens
 from whitebook.study.chapters.anisotropy import describe_words
 from whitebook.study.parts import outlier_dimensions
 from whitebook.study.tables import MARGIN, Tables
@@ -61,9 +62,29 @@ def choose(gains: pd.DataFrame) -> str:
     return str(sound.method[sound.gain.idxmax()]) if len(sound) else "vanilla"
 
 
-def _scores(pairs: Pairs, tokens: Tokens, corpus: Tokens | None) -> pd.DataFrame:
+def _read(model: Model, encoder: Encoder, texts: list[str]) -> Sentences:
+    """The sentences with their tokens, if the model gives those."""
+    try:
+        return Tokens.of(model, texts, encoder.tokens(texts))
+    except NoTokensError:
+        found = encoder.encode(texts)
+        return Sentences(model, texts, found.sentences, found.empty, found.truncated)
+
+
+def _methods(sentences: Sentences) -> list[str]:
+    names = [name for name in METHODS if name not in ("rfd", "wh")]
+    if isinstance(sentences, Tokens):
+        return names
+    log.warning(
+        "%s gives no token vectors, so the methods that need them and frequency bias are left out",
+        sentences.model.label,
+    )
+    return [name for name in names if METHODS[name] in ON_SENTENCES]
+
+
+def _scores(pairs: Pairs, tokens: Sentences, corpus: Sentences | None) -> pd.DataFrame:
     """Each half is scored with methods fitted on other sentences, as a deployed one would be."""
-    parts, rows = halves(pairs), []
+    parts, methods, rows = halves(pairs), _methods(tokens), []
     views = [tokens.take(np.r_[part, part + len(pairs)]) for part in parts]
     for name, part, scored, other in zip(
         ("choose", "report"), parts, views, views[::-1], strict=True
@@ -71,7 +92,7 @@ def _scores(pairs: Pairs, tokens: Tokens, corpus: Tokens | None) -> pd.DataFrame
         half, fit = pairs.take(part), corpus or other
         counts = sts.resample(_groups(half), BOOTSTRAP.resamples, BOOTSTRAP.seed)
         draws = {}
-        for method in progress([m for m in METHODS if m not in ("rfd", "wh")], "methods"):
+        for method in progress(methods, "methods"):
             with warnings.catch_warnings(action="ignore", category=WhiteningWarning):
                 cosines = similarities(method, scored, fit)
             draws[method] = sts.spearman_of_samples(half.scores, cosines, counts)
@@ -88,25 +109,26 @@ def advise(
     pairs = data.pairs
     halves(pairs)  # fail before the model runs
     encoder = open_encoder(model)
-    tokens = Tokens.of(model, pairs.sentences, encoder.tokens(pairs.sentences))
+    tokens = _read(model, encoder, pairs.sentences)
     if tokens.empty.all():
         raise InputError(
             f"{model.label} knows no word of {data.label}; is the language or case right?"
         )
-    ranks = encoder.ranks(pairs.sentences, listed)
-    scores = _scores(
-        pairs, tokens, Tokens.of(model, corpus, encoder.tokens(corpus)) if corpus else None
-    )
+    if isinstance(tokens, Tokens):
+        ranks = encoder.ranks(pairs.sentences, listed)  # a wrong list fails before the slow part
+    scores = _scores(pairs, tokens, _read(model, encoder, corpus) if corpus else None)
     tables = vector_geometry(model.label, tokens.sentences)
     tables["scores"] = scores.assign(
         chosen=scores.method == choose(scores.query("half == 'choose'"))
     )
     flaws = {"empty": tokens.empty.sum(), "truncated": tokens.truncated.sum()}
     tables["shape"] = tables["shape"].assign(skipped=pairs.skipped, **flaws)
+    if not isinstance(tokens, Tokens):
+        tables["shape"]["gives_tokens"] = False
+        return tables
 
     # One use of each token type, as in the book; a table's words are sampled from all of it.
-    order = np.random.default_rng(0).permutation(np.flatnonzero(~tokens.states.special))
-    rows = order[np.unique(tokens.ids[order], return_index=True)[1]]
+    rows = one_use_of_each(tokens.ids, tokens.states.special)
     words, ids = tokens.vectors[rows], tokens.ids[rows]
     if model.kind == "static":
         sampled = encoder.encode([""])
