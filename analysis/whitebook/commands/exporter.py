@@ -41,7 +41,11 @@ def export(
     model = _fitted_model(name, whitening)
     encoder = open_encoder(model)
     assert isinstance(encoder, Contextual | Opaque)
-    modules = encoder.modules if isinstance(encoder, Pipeline | Opaque) else _as_modules(encoder)
+    modules = (
+        encoder.modules
+        if isinstance(encoder, Pipeline | Opaque)
+        else as_modules(encoder, model.path)
+    )
     _set_prompts(modules, model.prompt, encoder.prompt, query_prompt, document_prompt)
 
     # sentence-transformers truncates last of all, so our first layer must do it instead.
@@ -83,12 +87,11 @@ def _fitted_model(name: str, whitening: Whitening) -> Model:
     return model
 
 
-def _as_modules(encoder: Contextual) -> Any:
+def as_modules(encoder: Contextual, folder: Path) -> Any:
     """The paper's pooling: the mean, over tokens, of hidden states 1 and last."""
     from sentence_transformers import SentenceTransformer
     from sentence_transformers.sentence_transformer import modules
 
-    folder = encoder.checkpoint.folder
     with explaining(f"sentence-transformers cannot load the model in {folder}"):
         first = modules.Transformer(
             str(folder),

@@ -8,6 +8,7 @@ whole.
 import difflib
 import textwrap
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from whitebook.common import InputError, UnreachableError, log
@@ -59,15 +60,12 @@ class Repository:
         """Why a snapshot cannot be taken as whole; empty if it can."""
         from huggingface_hub import get_cached_repo_tree
         from huggingface_hub.errors import CachedRepoTreeNotFoundError
-        from huggingface_hub.utils import filter_repo_objects
 
         try:
             listing = get_cached_repo_tree(self.name, revision=snapshot.name, cache_dir=self.cache)
         except CachedRepoTreeNotFoundError:  # our downloads store one; from_pretrained's do not
             return self._lack_without_listing(snapshot)
-        names = filter_repo_objects(
-            [file.path for file in listing], allow_patterns=HUB_FILES, ignore_patterns=HUB_SKIPPED
-        )
+        names = [file.path for file in listing if _is_wanted(file.path)]
         absent = [name for name in names if _is_lacking(snapshot / name)]
         return f"it lacks {textwrap.shorten(', '.join(absent), 200)}" if absent else ""
 
@@ -103,6 +101,11 @@ class Repository:
 
 def _is_pipeline(registered: str) -> bool:
     return registered.startswith("sentence-transformers/")
+
+
+def _is_wanted(name: str) -> bool:
+    is_skipped = any(fnmatchcase(name, pattern) for pattern in HUB_SKIPPED)
+    return not is_skipped and any(fnmatchcase(name, pattern) for pattern in HUB_FILES)
 
 
 def _is_lacking(file: Path) -> bool:

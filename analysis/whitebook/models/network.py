@@ -43,7 +43,7 @@ class Network:
         self.tokenizer, self.max_tokens = self.checkpoint.tokenizer, self.checkpoint.max_tokens
         self.model: Any = place(self.checkpoint.network, self.device)  # no dropout, even to train
 
-        config = self.model.config
+        config = self.checkpoint.network.config
         config.use_cache = False
         self.packs = config.model_type in PACKABLE and not getattr(config, "is_decoder", False)
         self.vocabulary_size = getattr(config, "vocab_size", np.inf)
