@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from whitebook.cache import cluster, steps, store
+from whitebook.study import costs
 from whitebook.study.profile import load_profile
 from whitebook.study.study import Study
 
@@ -33,7 +34,7 @@ def dask(tmp_path):
         time.sleep(0.1)
     address = json.loads(file.read_text())["address"]
     for _ in range(2):
-        start("worker", address, "--nthreads", "1", "--no-nanny")
+        start("worker", address, "--nthreads", "1", "--memory-limit", "0", "--no-nanny")
     yield address, processes[1:]
     for process in processes:
         process.kill()
@@ -46,6 +47,7 @@ def test_a_cluster_gives_the_local_results_though_a_worker_dies(
     address, workers = dask
     settings = tiny_settings | {"models": tiny_settings["models"][:1], "static.epochs": [1, 200]}
     study, busy = Study(load_profile("quick", settings)), []
+    temporary = [step for step in steps.ordered(study.steps) if costs.cost(step).is_temporary]
 
     def kill_a_busy_worker():
         while not busy:
@@ -58,9 +60,10 @@ def test_a_cluster_gives_the_local_results_though_a_worker_dies(
         client.wait_for_workers(2)
         pids = client.run(lambda: __import__("os").getpid())
         threading.Thread(target=kill_a_busy_worker, daemon=True).start()
-        cluster.compute(client, study.steps)
+        cluster.compute(client, study.steps, temporary)
     assert sorted(worker.poll() or 0 for worker in workers) == [-9, 0]
-    assert all(step.cached for step in steps.ordered(study.steps))
+    assert temporary
+    assert [step for step in steps.ordered(study.steps) if not step.cached] == temporary
     found = {name: study[name] for name in study.names}
 
     monkeypatch.setenv("WHITEBOOK_CACHE", str(tmp_path / "local"))

@@ -10,7 +10,7 @@ from whitebook.cache import store
 from whitebook.cache.steps import Step, ordered, pending
 from whitebook.common import InputError
 from whitebook.data import downloads
-from whitebook.data.sources import SOURCES
+from whitebook.data.sources import SOURCES, File
 from whitebook.files import sweep
 from whitebook.models.catalogue import is_local
 from whitebook.study.costs import Cost, cost, hidden_training
@@ -95,7 +95,8 @@ def _downloads(materials: Materials) -> tuple[int, int]:
     """The bytes still to be downloaded into our cache, and into Hugging Face's."""
     if materials.download or downloads.offline():
         return 0, 0
-    files, hub_bytes = set(), 0
+    files: set[File] = set()  # several sources may share one
+    hub_bytes = 0
     for name in missing(materials.profile):
         if name in SOURCES and SOURCES[name].files:
             files.update(SOURCES[name].files)
