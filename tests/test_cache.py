@@ -1,3 +1,4 @@
+import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +15,7 @@ from whitebook.rfd.static import StaticTrainer
 from whitebook.study import trials
 from whitebook.study.materials import Materials
 from whitebook.study.profile import load_profile
+from whitebook.study.study import Study
 
 
 @step
@@ -70,6 +72,12 @@ def test_a_step_records_the_device_that_it_used_itself(monkeypatch):
     monkeypatch.setattr(origin, "device", "an earlier step's GPU")
     square(3).result()
     assert store.describe(square(3).key)["device"] == "cpu"
+
+
+def test_every_step_reaches_a_worker_with_its_key(tiny_settings):
+    planned = steps.ordered(Study(load_profile("quick", tiny_settings)).steps)
+    arrived = pickle.loads(pickle.dumps(planned))
+    assert [step.key for step in arrived] == [step.key for step in planned]
 
 
 def test_a_changed_file_changes_the_key(tmp_path):

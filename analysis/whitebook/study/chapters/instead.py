@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -62,6 +62,16 @@ class Corpus:
         return self.encoding.open().take(self.tuning.separate)
 
 
+class Listed(dict[str, Method]):
+    """Some of ``METHODS``. They travel to a cluster by name, so a worker runs its own code."""
+
+    def __init__(self, names: list[str]) -> None:
+        super().__init__({name: METHODS[name] for name in names})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Listed, (list(self),)
+
+
 @step
 def try_methods(scored: TokenEncoding, methods: dict[str, Method], corpus: Corpus | None) -> Arrays:
     """Each method's cosines on one task, fitted on the corpus or else on the task's sentences."""
@@ -79,11 +89,11 @@ def try_methods(scored: TokenEncoding, methods: dict[str, Method], corpus: Corpu
 
 def plan_methods(scored: TokenEncoding, corpus: Corpus, with_rfd: bool) -> dict[str, Step]:
     """``try_methods`` under each fit. RFD is trained once, on the corpus."""
-    untrained = {name: method for name, method in METHODS.items() if name != "rfd"}
-    on_corpus = untrained | {"rfd": METHODS["rfd"]} if with_rfd else untrained
+    untrained = [name for name in METHODS if name != "rfd"]
+    on_corpus = [*untrained, "rfd"] if with_rfd else untrained
     return {
-        "task": try_methods(scored, untrained, None),
-        "corpus": try_methods(scored, on_corpus, corpus),
+        "task": try_methods(scored, Listed(untrained), None),
+        "corpus": try_methods(scored, Listed(on_corpus), corpus),
     }
 
 
