@@ -50,4 +50,4 @@ baseline: pair
 	$(BIN)/python tools/baseline.py $(ONLY)
 
 edition: pair
-	$(BIN)/python tools/edition.py --run "$(or $(RUN),book/results)" --tables "$(TABLES)" --models "$(MODELS)"
+	$(BIN)/python tools/edition.py --run "$(RUN)" --tables "$(TABLES)" --models "$(MODELS)"

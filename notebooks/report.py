@@ -199,6 +199,8 @@ if "frequency" in study:
         "The middle panel looks mixed for any white data.",
         alt="Three scatter plots of words coloured by frequency rank.",
     )
+elif not getattr(shape, "gives_tokens", True):
+    say("## Frequency bias", "Not run: this model gives sentence vectors only, and none for words.")
 elif "scores" in study:
     say("## Frequency bias", "Not run: there are too few different words to measure it.")
 say(

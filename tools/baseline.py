@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Any
 
 from whitebook.commands import notebooks, runner
 from whitebook.common import RESOURCES, BuildError, InputError
@@ -26,6 +27,7 @@ def keep_tables(study: Study) -> None:
 
 def keep_chapter(name: str) -> None:
     """Execute a chapter, whatever someone has left in its parameters' cell."""
+    parameters: dict[str, Any]
     parameters = {"profile": "test", "overrides": {}, "models": None, "seed": None, "out": None}
     done = notebooks.execute(name, parameters, FOLDER)
     for cell in done.cells:

@@ -3,6 +3,7 @@
 import argparse
 import base64
 import hashlib
+import logging
 import shutil
 import sys
 import tempfile
@@ -13,11 +14,13 @@ from adopt import adopt
 from nbformat import NotebookNode
 
 from whitebook.commands import notebooks, runner
-from whitebook.common import PACKAGE, RESOURCES, BuildError, InputError
+from whitebook.common import PACKAGE, RESOURCES, BuildError, InputError, log
 from whitebook.files import replacing
 from whitebook.show.findings import NOTE
-from whitebook.study import contents
+from whitebook.study import contents, saving
+from whitebook.study.profile import Profile
 from whitebook.study.results import EDITION, Results
+from whitebook.study.study import Study
 
 BOOK = RESOURCES / "book"
 
@@ -49,7 +52,7 @@ def draw(results: Results, out: Path) -> dict[str, NotebookNode]:
         if output.get("metadata", {}).get(NOTE)
     ]
     if notes:
-        advice = "Rewrite each sentence, or bring what is missing with RUN=DIR TABLES=NAME."
+        advice = "Rewrite each sentence, or bring what is missing with TABLES=NAME."
         raise BuildError("\n".join(["the edition may have no note.", *notes, advice]))
     return drawn
 
@@ -70,24 +73,35 @@ def publish(drawn: dict[str, NotebookNode], results: Path) -> None:
     (BOOK / "headline.png").write_bytes(base64.b64decode(image))
 
 
-def main(run: Path, tables: list[str], models: list[str]) -> None:
-    """Publish all of ``run``; or, with ``tables``, only those."""
+def compute(tables: list[str], folder: Path) -> Results:
+    """Only these tables, under the edition's own profile."""
+    study = Study(Profile.model_validate(Results(EDITION).run["profile"]))
+    folder.mkdir()
+    saving.save(study, tables, folder)
+    return Results(folder)
+
+
+def main(run: str, tables: list[str], models: list[str]) -> None:
+    """Publish all of ``run``; or only ``tables``, which are computed if there is no run."""
     if models and not tables:
         raise InputError("MODELS goes with TABLES")
     with tempfile.TemporaryDirectory() as name:
-        results, out = Results(run), Path(name) / "out"
+        folder = Path(name)
+        results = Results(Path(run) if run else EDITION)
         if tables:
-            mixed = shutil.copytree(EDITION, Path(name) / "mixed")
-            adopt(results, mixed, tables, models)
-            results = Results(mixed)
-        publish(draw(results, out), out / "results")
+            source = results if run else compute(tables, folder / "computed")
+            adopt(source, shutil.copytree(EDITION, folder / "mixed"), tables, models)
+            results = Results(folder / "mixed")
+        publish(draw(results, folder / "out"), folder / "out" / "results")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--run", type=Path, default=EDITION)
+    parser.add_argument("--run", default="")
     for option in ("--tables", "--models"):
         parser.add_argument(option, type=lambda names: names.replace(",", " ").split(), default=[])
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
     try:
         main(**vars(parser.parse_args()))
     except (BuildError, InputError, OSError) as error:

@@ -61,7 +61,7 @@ def identify(value: Any, inside: tuple[FunctionType, ...] = ()) -> Any:
         case set() | frozenset():
             return {"set": sorted(json.dumps(identify(item, inside)) for item in value)}
         case np.ndarray() | np.generic() if not value.dtype.hasobject:
-            content = hashlib.sha256(np.ascontiguousarray(value).view(np.uint8)).hexdigest()
+            content = hashlib.sha256(value.tobytes()).hexdigest()
             return [value.dtype.str, value.shape, content]
         case FunctionType():
             return value.__qualname__ if value in inside else _function(value, (*inside, value))

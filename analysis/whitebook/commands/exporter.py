@@ -77,6 +77,8 @@ def _fitted_model(name: str, whitening: Whitening) -> Model:
             f"the transform was fitted on {fitted['name']} at revision {fitted['revision'][:12]}, "
             f"not on {model.label} at {model.revision[:12]}; fit it again"
         )
+    if model.content != fitted.get("content", model.content):
+        raise InputError(f"{model.label}'s files have changed since the fit; fit it again")
     if model.kind == "static":
         raise InputError(
             f"sentence-transformers cannot express {model.label}'s pooling, which splits text with "

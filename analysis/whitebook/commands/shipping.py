@@ -137,6 +137,7 @@ def fit(
         whitening._model = {
             "name": model.label,
             "revision": model.revision,
+            "content": model.content,
             "prompt": prompt,
             "tokenised": tokenised,
         }

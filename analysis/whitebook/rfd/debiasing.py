@@ -84,13 +84,15 @@ def debias(
     )
     weights = train(pinned, setting, int(epochs or usual_epochs), _sentences(pinned, corpus))
     weights.result()
-    return Debiased(**vars(pinned) | {"label": f"{pinned.label} after RFD", "weights": weights})
+    return replace(Debiased(**vars(pinned)), label=f"{pinned.label} after RFD", weights=weights)
 
 
 def _check(recipe: Any, strength: Any, rate: Any, epochs: Any, seed: Any) -> None:
     if recipe not in (None, *RECIPES):
         raise InputError(f"recipe must be {' or '.join(RECIPES)}, got {recipe!r}")
-    if strength is not None and not (isinstance(strength, Real) and 0 <= strength < math.inf):
+    if strength is not None and not (
+        isinstance(strength, Real) and 0 <= float(strength) < math.inf
+    ):
         raise InputError(f"strength must be a number from 0 up, got {strength!r}")
     if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
         raise InputError(f"rate must be a number above 0, got {rate!r}")

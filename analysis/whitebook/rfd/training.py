@@ -50,6 +50,7 @@ def freeze(model: Model, corpus: list[str]) -> Arrays:
     from whitebook.rfd.contextual import frozen_states
 
     encoder = open_encoder(model)
+    encoder.weights()  # a model that cannot be trained says why
     assert isinstance(encoder, Contextual)
     return {"targets": frozen_states(encoder, corpus)}
 

@@ -15,10 +15,11 @@ from whitebook.show import collecting, theme
 from whitebook.show.prose import emit
 
 theme.use()
-Drawing = so.Plot | sns.FacetGrid | Figure | Axes
 
 
-def show(drawing: Drawing, name: str, caption: str, alt: str) -> None:
+def show(
+    drawing: so.Plot | sns.FacetGrid | Figure | Axes, name: str, caption: str, alt: str
+) -> None:
     """Show a figure with its alt text and a Markdown caption, and leave it as ``name``.svg."""
     figure = draw(drawing) if isinstance(drawing, so.Plot) else drawing.figure
     assert isinstance(figure, Figure)

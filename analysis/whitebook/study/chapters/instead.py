@@ -151,7 +151,7 @@ def comparison(model: str, tasks: list[tuple[Split, dict[str, Step]]]) -> Tables
         for task, draws in shown.items():
             rows.append([model, *protocol, task, *interval(draws).values()])
     columns = ["model", *Protocol._fields, "task", "value", "low", "high"]
-    return {"comparison": pd.DataFrame(rows, columns=columns).round(3)}
+    return {"comparison": pd.DataFrame(rows, columns=columns)}
 
 
 @gives("words")
