@@ -35,4 +35,6 @@ def from_csv(text: str) -> pd.DataFrame:
     frame = pd.read_csv(
         io.StringIO(text), converters=converters, keep_default_na=False, na_values=[""]
     )
-    return _edit_text(frame.fillna(dict.fromkeys(TEXT_COLUMNS, "")), GUARDED, "")
+    for name in frame.columns.intersection(TEXT_COLUMNS):
+        frame[name] = frame[name].fillna("") if frame[name].notna().any() else ""
+    return _edit_text(frame, GUARDED, "")
