@@ -148,4 +148,4 @@ def test_an_edition_takes_one_models_rows_and_keeps_the_others(tmp_path):
 )
 def test_the_replay_lets_a_number_move_only_a_little(found, apart):
     found, expected = ([{"data": {"text/markdown": t}}] for t in (found, "+5.2 of 68.18, 40%"))
-    assert len(tolerance.differences(found, expected)) == apart
+    assert len(list(tolerance.differences(found, expected))) == apart

@@ -6,6 +6,8 @@ from nbval.plugin import IPyNbCell
 
 NUMBER = re.compile(r"[+\-\u2212]?\d[\d,]*(?:\.\d+|(?=%))")
 SHARE = 0.002  # of the number, which another processor may move it by
+# These chapters show scores of small bins, which a swap of two ranks moves by tenths of a point.
+SMALL_BINS, TENTHS = {"notebooks/frequency.ipynb", "notebooks/verdicts.ipynb"}, 0.5
 compare_words = IPyNbCell.compare_outputs
 
 
@@ -19,16 +21,19 @@ def numbers(outputs):
             yield value, 10.0 ** -len(written.partition(".")[2])
 
 
-def differences(found, expected):
+def differences(found, expected, tenths=0.1):
     """The pairs of numbers that are further apart than a flipped rounding, and ``SHARE``."""
-    both = zip(numbers(found), numbers(expected), strict=True)
-    return [(a, b) for (a, _), (b, unit) in both if abs(a - b) > 1.001 * unit + SHARE * abs(b)]
+    for (new, _), (old, unit) in zip(numbers(found), numbers(expected), strict=True):
+        allowed = tenths if unit == 0.1 else unit
+        if abs(new - old) > 1.001 * allowed + SHARE * abs(old):
+            yield new, old
 
 
 def compare_outputs(self, test, ref, skip_compare=None):
     if not compare_words(self, test, ref, skip_compare):
         return False
-    apart = differences(test, ref)
+    has_small_bins = "/".join(self.path.parts[-2:]) in SMALL_BINS
+    apart = list(differences(test, ref, TENTHS if has_small_bins else 0.1))
     self.comparison_traceback += [f"{found} was {expected}" for found, expected in apart]
     return not apart
 
