@@ -1,6 +1,6 @@
 """The concepts in the strongest directions, and what erasing each one gains."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,6 @@ from whitebook.maths.sts import interval, pair_cosines
 from whitebook.models.steps import TokenEncoding
 from whitebook.models.tokens import Tokens
 from whitebook.study.tables import Tables, gives
-
-if TYPE_CHECKING:
-    pass
 
 SHOWN_COMPONENTS, CONTROLS = 8, 5
 
@@ -77,6 +74,22 @@ def matched_directions(values: Array, count: int, variance: float, seed: int) ->
     return directions(brentq(excess, low, high))
 
 
+class Erased(NamedTuple):
+    """Sentence vectors without a concept, and without random directions to match."""
+
+    vectors: Array
+    controls: list[Array]
+    variance: float  # that each has lost
+
+
+def erase_with_controls(X: Array, values: Array, concept: Array) -> Erased:
+    """``X`` is centred and turned to its principal components, whose variances are ``values``."""
+    rest, white = erase(X, concept), X / np.sqrt(values)
+    removed = (X - rest).var(axis=0, ddof=1).sum()
+    others = (matched_directions(values, concept.shape[1], removed, s) for s in range(CONTROLS))
+    return Erased(rest, [X - white @ U @ U.T * np.sqrt(values) for U in others], removed)
+
+
 @gives("directions", "erasure")
 def erasure(encoding: TokenEncoding, ranking: Step, test: Split) -> Tables:
     """How much of each top component a concept explains, and what erasing the concept gains."""
@@ -99,18 +112,15 @@ def erasure(encoding: TokenEncoding, ranking: Step, test: Split) -> Tables:
             directions.append({**about, "concept": name, **part, "explained": share})
         if z.shape[1] >= len(values):
             continue
-        rest = erase(X, z)
-        removed = (X - rest).var(axis=0, ddof=1).sum()
-        others = (matched_directions(values, z.shape[1], removed, s) for s in range(CONTROLS))
-        erased = score(rest)
-        control = score(*(X - white @ U @ U.T * np.sqrt(values) for U in others))
+        without = erase_with_controls(X, values, z)
+        erased, control = score(without.vectors), score(*without.controls)
         for measure, draws in {
             "erased": erased - centred,
             "control": control - centred,
             "erased - control": erased - control,
             "left": whole - erased,
         }.items():
-            size = {"rank": z.shape[1], "variance": removed / values.sum()}
+            size = {"rank": z.shape[1], "variance": without.variance / values.sum()}
             rows.append({"concept": name, "measure": measure, **interval(draws), **size})
     table = pd.DataFrame([about | row for row in rows])
     return {"directions": pd.DataFrame(directions), "erasure": table}

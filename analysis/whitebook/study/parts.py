@@ -2,7 +2,6 @@
 
 from itertools import product
 from math import factorial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,9 +13,6 @@ from whitebook.maths.sts import interval, pair_cosines
 from whitebook.maths.whitening import Moments, eigen, rank
 from whitebook.models.steps import TokenEncoding, whitening_set
 from whitebook.study.tables import Tables, gives
-
-if TYPE_CHECKING:
-    pass
 
 PARTS = ("outliers", "centring", "scaling", "top components", "the rest")
 OUTLIERS = 3
