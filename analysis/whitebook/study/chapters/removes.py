@@ -1,4 +1,4 @@
-"""What whitening removes: its parts, what it is fitted on, and how far it should go."""
+"""What whitening removes: what it is fitted on, how it weights words, and its parts."""
 
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from whitebook.study import fitting
 from whitebook.study.erasure import erasure
 from whitebook.study.judging import Statement, settle
 from whitebook.study.parts import parts
+from whitebook.study.reweighting import random_reweighting, reweighting, reweighting_tests
 from whitebook.study.tables import RANDOM, Tables, TableStep, gather, gives, giving
 
 if TYPE_CHECKING:
@@ -38,11 +39,13 @@ def plan(materials: "Materials") -> list[TableStep]:
         refitted.append(fitting.Refitted(corpus, scored, after))
         steps.append(fitting.sweep(subject.bench.before, materials.dev, scored, test))
     for model in explained:
-        scored = materials.tokens(model, test.data)
+        scored, ranking = materials.tokens(model, test.data), rank_words(model, materials.corpus)
         steps.append(parts(scored, test))
-        steps.append(erasure(scored, rank_words(model, materials.corpus), test))
+        steps += [erasure(scored, ranking, test), reweighting(scored, ranking, test)]
         steps += [layers(scored, test), examples(scored), fitting.weighting(scored, test)]
     steps.append(fitting.fits(tuning, test, refitted))
+    steps.append(random_reweighting(test))
+    steps.append(reweighting_tests(giving(steps, "reweighting")))
 
     every = materials.models(materials.profile.every_model)
     static = [model.label for model in every if model.is_static]
