@@ -23,280 +23,158 @@ results = None  # a finished run to draw from; with all five left alone, the pub
 out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import seaborn as sns
 import seaborn.objects as so
-from matplotlib.ticker import MaxNLocator
+from scipy.optimize import brentq
 from scipy.stats import spearmanr
 
-from whitebook.show import interactive
+from whitebook.show import answer, interactive
+from whitebook.show.answer import Contrasts
 from whitebook.show.chapter import open_study
 from whitebook.show.figures import draw, show
 from whitebook.show.findings import finding
-from whitebook.show.prose import each, effects, listed, number, plain, say
-from whitebook.show.summary import first_component, hypothesis, largest_parts, settled
+from whitebook.show.prose import each, estimate, number, plain, say, span
+from whitebook.show.summary import MARKS, MEASURED, settled
 from whitebook.show.tables import crosstab, table
-from whitebook.show.theme import BLUE, COLOURS, GREY, MARKERS, RED, SKY, WIDTH
-from whitebook.study.tables import RANDOM
+from whitebook.show.theme import BLUE, GREEN, GREY, RED, WIDTH
+from whitebook.study.reweighting import FEWEST_USES
+from whitebook.study.tables import MARGIN, RANDOM
 
 study = open_study(profile, overrides, models, seed, results, out)
 
 # %% tags=["prose"]
-parts, erasure, fits, leads = study["parts"], study["erasure"], study["fits"], study["leads"]
-static = study["models"].query("kind == 'static'").model
-say(
-    largest_parts(parts),
-    first_component(study["directions"]),
-    effects(
-        fits.query("state == 'pretrained' and fit == 'scored sentences'"),
-        "Fitted on the sentences being scored, the same way for every model, whitening",
-    ),
-)
+fits, parts, leads = study["fits"], study["parts"], study["leads"]
+static = list(study["models"].query("kind == 'static'").model)
+answer.fit_matters(fits, static)
+has_weights = study.has("reweighting")
+if has_weights:
+    found = Contrasts(study["reweighting"], static)
+    answer.in_short(found)
 
 # %% [markdown]
-# Every score in this chapter is on the test split, unless it says dev. The explanations that we test
-# came from a pilot which had seen that split, so their intervals are somewhat too kind. Any setting is
-# chosen afresh on dev. *Confirmed* and *refuted* follow [the rules of the verdicts](verdicts.ipynb).
+# The last section gives the figures. Scores are on the test split unless they say dev,
+# and brackets hold 95% intervals. Except where we say that they were frozen, the tests came from a pilot
+# that had seen that split, so their intervals are somewhat too kind. *Confirmed* and *refuted* follow
+# [the rules of the verdicts](verdicts.ipynb).
 #
-# ## Five parts of one gain
+# ## The contrast comes from the fit
 #
-# Whitening does several things at once. We can name five:
-#
-# 1. **Outliers**: shrink the three largest dimensions to the size of a typical one. Transformers have a
-#    few that dwarf the others ([Kovaleva et al., 2021](#cite-kovaleva2021)).
-# 2. **Centring**: subtract the mean.
-# 3. **Scaling**: give every dimension the same size.
-# 4. **Top components**: shrink the leading principal components, one for every hundred dimensions, to
-#    the size of the next one.
-# 5. **The rest**: raise all the other components to that same size.
-#
-# The parts overlap: an outlier dimension is often most of the mean, and most of a top component too. So we
-# define a transform for each of the 32 subsets. The parts that are switched on act in the order above,
-# each measuring, about the origin, what the earlier ones left. With none on this is vanilla, and with all
-# on it is exactly the paper's whitening. A part's **share** is what it adds, averaged over every order of
-# switching them on. These are Shapley values, and they sum to the whole gain. Where the top ends and the rest
-# begins is our choice, and another would move some of the gain between those two.
+# The paper finds that static and contextual models answer to whitening differently. But its authors fit a
+# static model's whitening on *word types*, each word once, and a contextual model's on the *scored
+# sentences*. We give every model both fits, and a third on *other sentences*, as it would be in use. A
+# transformer's word type is the mean of its uses in a corpus. Random word vectors, which know nothing but
+# which words are the same, get the same treatment.
 
 
 # %%
-def by_model(rows, height, **roles):
-    """A plot with a panel for each model, in rows that are ``height`` inches tall."""
-    count = rows.model.nunique()
-    across = 2 if count == 4 else 3
-    size = (WIDTH, 0.4 + height * np.ceil(count / across))
-    return so.Plot(rows, **roles).facet("model", wrap=across).layout(size=size)
-
-
-def dots(rows, names, series, label):
-    """For each model, a line for each of ``names``, with a dot and its interval for each series."""
+def dots(rows, series, label):
+    """A line for each model, with a dot and its interval for each of three ``series``."""
     plot = (
-        by_model(rows, 0.5 + 0.3 * rows[names].nunique(), y=names, color=series)
+        so.Plot(rows, y="model", color=series)
         .add(so.Range(), so.Dodge(by=["color"]), xmin="low", xmax="high", legend=False)
-        .add(so.Dot(pointsize=4), so.Dodge(by=["color"]), x="value", marker=series)
-        .scale(
-            color=[BLUE, RED][: rows[series].nunique()], marker=["o", "s"][: rows[series].nunique()]
-        )
-        .label(x=label, y="")
+        .add(so.Dot(pointsize=4.5), so.Dodge(by=["color"]), x="value", marker=series)
+        .scale(color=[RED, GREEN, BLUE], marker=["o", "^", "s"])
+        .label(x=label, y="", color="", marker="")
+        .layout(size=(0.8 * WIDTH, 0.8 + 0.45 * rows.model.nunique()))
     )
     figure = draw(plot)
-    for ax in figure.axes:
-        ax.axvline(0, color=GREY, linewidth=0.8)
+    figure.axes[0].axvline(0, color=GREY, linewidth=0.8)
     return figure
 
 
+pretrained = fits.query("state == 'pretrained'")
+three = pretrained.query("fit in ('word types', 'other sentences', 'scored sentences')")
 show(
-    dots(
-        parts.query("measure in ('share', 'alone') and part != 'all'"), "part", "measure", "points"
-    ),
-    "parts",
-    "Each part's share of whitening's gain, and what it gains alone, with 95% intervals. Parts that "
-    "overlap gain more alone than their shares.",
-    alt="For each model, the points of score due to each of five parts of whitening.",
-)
-
-# %%
-crosstab(parts.query("measure == 'share'"), ["model"], "part")
-outliers = study["outliers"]
-outliers = outliers[~outliers.model.isin(static)].drop_duplicates("model")
-if len(outliers):
-    say(
-        "The largest dimension, as a multiple of the median one, is "
-        + each(outliers, lambda row: f"{row.times_median:.0f} (number {row.dimension})")
-        + ". To be fair to the paper's guess, we credit the outliers with all that they gain *alone*, and "
-        "compare that with a third of the whole gain."
-    )
-hypothesis(
-    leads.query("hypothesis == 'outliers'"), "This run has no transformer to test the guess on."
-)
-
-# %% [markdown]
-# ## What the top directions hold
-#
-# If the leading components hurt, what is in them? We try four things that are not a sentence's meaning:
-# the mean log **frequency** rank of its words, its log **length**, its shares of **punctuation** and of
-# special tokens, and its **genre**, which is the part of the benchmark that it comes from. In this section
-# every model is whitened on the scored sentences.
-
-# %%
-directions = study["directions"]
-panels = directions.groupby("model", sort=False)
-down, across = (len(panels) + 1) // 2, min(len(panels), 2)
-figure = plt.figure(figsize=(WIDTH / 2 * across, 1.8 * down))
-for place, (model, rows) in enumerate(panels):
-    cells = 100 * rows.pivot_table("explained", "concept", "component", sort=False)
-    ax = sns.heatmap(
-        cells,
-        vmin=0,
-        vmax=100,
-        cmap="Blues",
-        cbar=False,
-        annot=cells.map(lambda share: f"{share:.0f}" if share >= 10 else ""),
-        fmt="",
-        yticklabels=place % across == 0,
-        ax=figure.add_subplot(down, across, place + 1),
-    )
-    ax.set(title=model, xlabel="principal component", ylabel="")
-    ax.tick_params(rotation=0)
-show(
-    figure,
-    "directions",
-    "How much of each leading component of the sentence vectors a concept explains linearly, in percent. The "
-    "concepts are correlated, so their rows do not add up.",
-    alt="For each model, a grid of concepts against components, darker where more is explained.",
-)
-
-# %% [markdown]
-# Genre takes several columns, and stands for topic and style at once, so it has more room to explain than one
-# number has. And being there is not doing harm. So we *erase* each concept with LEACE ([Belrose et al., 2023](#cite-belrose2023)), the smallest
-# change after which no linear reader can find it, and see what the score gains. Removing any large direction
-# might help, so the control erases random directions, as many and holding as much variance.
-
-# %%
-erased = erasure.query("measure in ('erased', 'control')")
-show(
-    dots(erased, "concept", "measure", "gain over centred"),
-    "erasure",
-    "What erasing each concept gains, beside erasing random directions of the same number and variance. "
-    "Where a concept fills the top components, the control can only be much the same directions.",
-    alt="For each model, the gain from erasing each concept and from its matched control.",
-)
-
-# %%
-left = erasure.query("measure == 'left'")
-say(
-    "Here is what whitening still gains once a concept has been erased, not counting centring's gain."
-)
-crosstab(left.assign(concept=left.concept.replace("", "none erased")), ["model"], "concept")
-joint = left.query("concept == 'all four'")
-before = left.query("concept == '' and low > 0").set_index("model").value
-clear = joint[joint.model.isin(before.index)]
-beyond = erasure.query("measure == 'erased - control' and concept in ('frequency', 'genre')")
-if len(clear):
-    say(
-        "With all four erased, what remains of that gain is "
-        + each(clear, lambda row: f"{number(row.value)} of {number(before[row.model])} points")
-        + "."
-    )
-say(
-    *(
-        effects(rows, f"Erasing {concept} in place of its control", "the gain")
-        for concept, rows in beyond.groupby("concept")
-    ),
-    "Where a concept does no better than its control, this test cannot tell the concept from the mere size "
-    "of its directions.",
-)
-
-# %% [markdown]
-# ## The same fit for both kinds of model
-#
-# The authors fit a static model's whitening on *word types*, each word once, but a contextual model's on
-# the *scored sentences*. We give every model both of those fits and two between them: *tokens*, each word as
-# often as it occurs in a corpus, and that corpus's *other sentences*. A transformer's word type is the mean
-# of its uses in the corpus. Random word vectors, which know nothing but which words are the same, get the
-# same treatment.
-
-# %%
-four = fits[~fits.fit.str.contains(" - ")]
-show(
-    dots(four, "fit", "state", "gain from whitening"),
+    dots(three, "fit", "points gained by whitening"),
     "fits",
-    "What whitening gains under each fit, for the pretrained model and after RFD. The corpus is "
-    f"{fits.corpus_sentences[0]:,} training and dev sentences that are in no test set.",
-    alt="For each model, whitening's gain under four fits, before and after RFD.",
+    "What whitening gains, by what it is fitted on. The other sentences are "
+    f"{fits.corpus_sentences[0]:,} from training and dev that are in no test set.",
+    alt="For each model, whitening's gain under three fits.",
 )
-
-# %%
-crosstab(four.query("state == 'pretrained'"), ["model"], "fit")
-real = four.query(f"state == 'pretrained' and model != '{RANDOM}'")
-say(
-    effects(real.query("fit == 'word types'"), "Fitted on word types, whitening", figures=False),
-    effects(
-        real.query("fit == 'other sentences'"),
-        "Fitted on other sentences, as it would be in use, whitening",
-        figures=False,
-    ),
-)
-hypothesis(leads.query("hypothesis == 'fit'"), "")
-
-# %% [markdown]
-# Random vectors have no meaning to uncover. What whitening can do for them is to shrink the directions
-# of words that are in many sentences, so that sharing a rare word counts for more than sharing *the*. That is
-# the idea of TF-IDF, and a real model's gain under the same fit may share that cause.
-#
-# Now the paper's two central claims again: that after RFD whitening adds nothing to a static model (iii),
-# and something to a contextual one (iv).
-
-# %%
-again = leads.query("hypothesis in ('iii', 'iv')")
-crosstab(again, ["statement", "model"], "contrast", settled)
-words = {"confirmed": "holds", "refuted": "fails", "inconclusive": "is left open"}
-for claim, rows in again.groupby("hypothesis", sort=False):
-    lines = [
-        f"- Fitted on {fit}, it "
-        + "; it ".join(
-            f"{words[verdict]} for {listed(map(plain, found.model))}"
-            for verdict, found in under.groupby("verdict")
-        )
-        + "."
-        for fit, under in rows.groupby("contrast", sort=False)
-    ]
-    say(f"**Claim ({claim})**", "\n".join(lines))
-say(
-    "These rows ask about the fit, so we let one fail whatever its [training budget](rfd.ipynb). They "
-    "speak of the models as trained here, and cannot refute what the paper found after longer training."
-)
-
-# %% [markdown]
-# ## Does frequency matter to transformers after all?
-#
-# RFD asks whether a *vector* shows how frequent its word is. But frequency also enters by pooling, since
-# common tokens make up most of a mean. We weight each token by its inverse document frequency (idf), and
-# change nothing else.
 
 # %% tags=["prose"]
-hypothesis(leads.query("hypothesis == 'weights'"), "This run has no transformer.")
+types, scored = "word types", "scored sentences"
+before, after = (answer.by_fit(fits, static, state) for state in ("pretrained", "Fdeb"))
+finding(
+    f"Fitted on word types, whitening gains {span(before.static(types).value)} points for static "
+    f"models, and costs transformers {span(-before.contextual(types).value)}. Fitted on the scored "
+    f"sentences, it gains {span(before.static(scored).value)} for static models, and "
+    f"{span(before.contextual(scored).value)} for transformers. So under the same fit it is the "
+    "static models that gain more.",
+    holds=before.has_both_kinds
+    and before.static(types).low.min() > 0 > before.contextual(types).high.max()
+    and before.static(scored).low.min() > before.contextual(scored).high.max(),
+    instead=f"whitening gains {each(before.real(scored))} on the scored sentences.",
+)
+if before.has_both_kinds:
+    other = "other sentences"
+    finding(
+        "The scored sentences are the kindest fit. On other sentences, static models gain "
+        f"{span(before.static(other).value)}, and transformers {span(before.contextual(other).value)}.",
+        holds=(before.real(other).value.to_numpy() < before.real(scored).value.to_numpy()).all(),
+        instead=f"whitening gains {each(before.real(other))} when fitted on other sentences.",
+    )
+if after.has_both_kinds:
+    finding(
+        "The paper's central claims are that after RFD whitening adds nothing to a static model "
+        "(iii), and something to a contextual one (iv). Exchange the two fits and both fail: static "
+        f"models gain {span(after.static(scored).value)} points, and transformers lose "
+        f"{span(-after.contextual(types).value)}. That is for the models "
+        "[as trained here](rfd.ipynb), and cannot refute what the paper found after longer training.",
+        holds=after.static(scored).low.min() > MARGIN and after.contextual(types).high.max() < 0,
+        instead="with the paper's two fits exchanged, whitening after RFD gains "
+        f"{each(pd.concat([after.static(scored), after.contextual(types)]))}.",
+    )
+crosstab(
+    fits[~fits.fit.str.contains(" - ")],
+    ["state", "model"],
+    "fit",
+    fold="Every gain, before and after RFD; a fit on tokens counts each word as often as it occurs",
+)
 
 # %% [markdown]
-# ## Does whitening go too far?
+# ## Why should random vectors gain?
 #
-# Whitening multiplies each component by its variance to the power $-1/2$. It therefore makes the faintest
-# direction as loud as the strongest, though faint directions hold more noise. A smaller *power* stops part of
-# the way.
+# They have no meaning to uncover, so their gain must come from counting shared words better. We can work out
+# how. Suppose that the word vectors are orthogonal, and that a sentence is the mean of $n$ words drawn
+# independently, word $w$ with probability $p_w$. Take the word vectors as axes; their lengths do not matter,
+# since whitening undoes any scaling. A sentence is then the row $f$ of its words' shares, with mean $p$ and
+# covariance $(\operatorname{diag} p - p^\top p) / n$. Centred sentences sum to zero, and on such rows
+# $n \operatorname{diag}(1/p)$ inverts that covariance. So two whitened sentences have the inner product
 #
-# We can walk that path here, on the sentence vectors that the run kept for the dev pairs, fitted on those same
-# sentences. Nothing obliges us to stop at whitening, so we walk on past it.
+# $$n \sum_w \frac{(f_w - p_w)(g_w - p_w)}{p_w}.$$
+#
+# This is centring, and then **weighting each word by $p_w^{-1/2}$**. Sharing a rare word counts for more
+# than sharing *the*, as in TF-IDF.
+#
+# Real vocabularies have more words than the $d$ dimensions, so a word's direction also carries some variance
+# from all the others. Write that as $a/n$, beside its own $p_w/n$. Random vectors are crowded alike, so one
+# $a$ serves for all, and a whitened word's squared length is about $n / (p_w + a)$. Each word then supplies
+# $p_w / (p_w + a)$ of the whitened sentences' total variance, which is $d$. That fixes $a$, and leaves
+# nothing to tune:
+#
+# $$\text{weight of } w = (p_w + a)^{-1/2}, \quad\text{where}\quad \sum_w \frac{p_w}{p_w + a} = d.$$
+#
+# Real sentences are not independent draws, so even for random vectors this is approximate. Its square has
+# the form of the SIF weight of [Arora et al. (2017)](#cite-arora2017). That whitening by
+# frequency lengthens rare words was argued, from another model, by [Yokoi et al. (2024)](#cite-yokoi2024).
+#
+# There is a second way to look. Whitening is affine, so a whitened sentence is the mean of its whitened
+# words, each with a new length and a new direction. We can **swap** in either without the other. If
+# whitening is a weighting, the lengths will do all the work. Here are both tests, on the dev sentences that
+# the run kept, with a random vector for each word.
 
 # %% tags=["show"]
-POWERS = np.linspace(0, 1, 17)  # 0 only centres, and 0.5 whitens
+DIMENSIONS = 300
+EXPONENT = -0.5  # of p + a, in a word's weight
 
 
 def components(vectors):
-    """The centred vectors, turned to their principal components, and those components' variances."""
+    """The principal directions of some vectors, and the variance along each."""
     variances, directions = np.linalg.eigh(np.cov(vectors.T))
     varies = variances > 1e-8 * variances.max()  # the rest is rounding, which must not be magnified
-    return (vectors - vectors.mean(axis=0)) @ directions[:, varies], variances[varies]
+    return directions[:, varies], variances[varies]
 
 
 def sts_score(vectors, ratings):
@@ -307,9 +185,290 @@ def sts_score(vectors, ratings):
 
 
 samples = study.sentence_samples()
-spectra = [components(sample.vectors) for sample in samples]
-rows = []
-for sample, (turned, variances) in zip(samples, spectra, strict=True):
+if samples:
+    split = [text.split() for text in samples[0].texts]
+    _, ids, uses = np.unique(np.concatenate(split), return_inverse=True, return_counts=True)
+    sentences = np.split(ids, np.cumsum([len(words) for words in split])[:-1])
+
+    def pool(table):
+        return np.array([table[words].sum(axis=0) / max(len(words), 1) for words in sentences])
+
+    p, a = uses / uses.sum(), 0
+    if len(p) > DIMENSIONS:
+        a = brentq(lambda a: np.sum(p / (p + a)) - DIMENSIONS, 0, 1)
+
+    raw = np.random.default_rng(0).standard_normal((len(p), DIMENSIONS))
+    directions, variances = components(pool(raw))
+    centred = raw - pool(raw).mean(axis=0)
+    white = centred @ directions / np.sqrt(variances)
+    stretch = np.linalg.norm(white, axis=1) / np.linalg.norm(centred, axis=1)
+    word_tables = {
+        "vanilla": raw,
+        "centred": centred,
+        "weighted": centred * ((p + a) ** EXPONENT)[:, None],
+        "white lengths": centred * stretch[:, None],
+        "white directions": white / stretch[:, None],
+        "whitened": white,
+    }
+    swap = {name: sts_score(pool(each), samples[0].ratings) for name, each in word_tables.items()}
+
+# %%
+if samples:
+    table(study.keep("worked_swap", pd.DataFrame([swap])))
+    finding(
+        f"Whitening takes the centred random vectors from {swap['centred']:.1f} to "
+        f"{swap['whitened']:.1f}. The predicted weights, which never look at a vector, reach "
+        f"{swap['weighted']:.1f}. The new lengths do nearly all of the work, and the new directions "
+        "little.",
+        holds=abs(swap["weighted"] - swap["whitened"]) < MARGIN
+        and swap["white lengths"] - swap["centred"] > 0.85 * (swap["whitened"] - swap["centred"])
+        and swap["white directions"] - swap["centred"] < (swap["whitened"] - swap["centred"]) / 3,
+        instead=f"the weights score {swap['weighted']:.1f}, and whitening {swap['whitened']:.1f}.",
+    )
+
+# %% [markdown]
+# Try another `EXPONENT`, or crowd the words into fewer `DIMENSIONS`.
+#
+# ## Do real models get that weight?
+#
+# We chose the tests of this section and the next on dev, with the static models, cased BERT and random
+# vectors. We froze them in a commit, and then scored test once. The test split was not quite unseen: we
+# already knew from it that idf weights help, and all that the other sections report. From here on, every
+# model is whitened on the scored sentences, and the frequencies are counted in them too.
+#
+# The weight that whitening really gives a token is its length after, over its length before, both measured
+# from the mean sentence.
+
+# %%
+if has_weights:
+    weights = study["word_weights"]
+    followed = [RANDOM, *found.static_models[:1], *found.contextual_models[:1]]
+    curves = (
+        weights.set_index("model")
+        .loc[followed]
+        .reset_index()
+        .rename(columns={"weight": "given by whitening"})
+        .melt(["model", "uses"], ["predicted", "given by whitening"], "weight")
+    )
+    plot = (
+        so.Plot(curves, x="uses", y="value", color="weight", linestyle="weight")
+        .facet("model")
+        .add(so.Line())
+        .scale(x="log", color=[GREY, BLUE], linestyle=["--", "-"])
+        .limit(y=(0, None))
+        .label(x="uses of the word", y="weight")
+        .layout(size=(WIDTH, 2.5))
+    )
+    show(
+        plot,
+        "weights",
+        "A word's weight against how often the scored sentences use it, relative to the rarest "
+        "words. Each point is a geometric mean over the words within one doubling of use.",
+        alt="For three models, the predicted weight and the real one as words get more common.",
+    )
+
+# %% tags=["prose"]
+if has_weights:
+    slope = "slope of weight"
+    finding(
+        "On logarithmic scales, the real weight follows the predicted one with "
+        f"{found.one(slope, RANDOM).value:.0f}% of the predicted slope for random vectors, and "
+        f"{span(found.static(slope).value, 0, '%')} for static models. For transformers it is only "
+        f"{span(found.contextual(slope).value, 0, '%')}: **whitening hardly weights their tokens by "
+        "rarity at all.**",
+        holds=found.has_both_kinds
+        and found.contextual(slope).high.max() < 25 < found.static(slope).low.min(),
+        instead=f"the slope, as a percentage of that predicted, is {each(found.every(slope))}.",
+    )
+    lengths, turns, both = "lengths", "directions", "lengths and directions"
+    finding(
+        "The swap agrees. Random vectors gain almost wholly by their new lengths. Static models gain "
+        f"{span(found.static(lengths).value)} points over centring by lengths alone, and "
+        f"{span(found.static(turns).value)} by directions alone, so for them weighting is a part of "
+        "the story. No transformer gains by its lengths.",
+        holds=found.has_both_kinds
+        and found.one(lengths, RANDOM).value > 0.85 * found.one(both, RANDOM).value
+        and min(found.static(lengths).low.min(), found.static(turns).low.min()) > 0
+        and (found.contextual(lengths).low <= 0).all()
+        and (found.contextual(lengths).high < MARGIN).all(),
+        instead=f"whitened lengths alone gain {each(found.every(lengths))}.",
+    )
+    crosstab(found.table[found.table.contrast.isin([lengths, turns, both])], ["model"], "contrast")
+    crosstab(
+        found.table[found.table.contrast.str.fullmatch(r"(slope|correlation) of \w+")],
+        ["model"],
+        "contrast",
+        lambda row: estimate(row, 0, signed=False),
+        fold="How a word's weight, and its whitened length, follow the prediction, times 100. "
+        f"For words used at least {FEWEST_USES} times; the intervals resample words",
+    )
+
+# %% [markdown]
+# ## How much does the weight explain?
+#
+# We now split whitening's gain into three steps that sum to it: centre; weight the centred tokens as
+# predicted; and the remainder, from there to whitening. The control deals the same weights out to the words
+# at random.
+
+# %%
+if has_weights:
+    names = {"centring": "centring", "rarity": "weighting by rarity", "remainder": "remainder"}
+    steps = found.table[found.table.contrast.isin(names)]
+    show(
+        dots(steps.assign(step=steps.contrast.map(names)), "step", "points gained"),
+        "steps",
+        "Whitening's gain on the scored sentences, in three steps.",
+        alt="For each model, the points due to centring, to weighting by rarity, and to the rest.",
+    )
+
+# %% tags=["prose"]
+if has_weights:
+    left = found.contextual("remainder")
+    finding(
+        f"The weights add {span(found.real('rarity').value)} points for the real models, and nothing "
+        "when they are shuffled. For random vectors the remainder is "
+        f"{estimate(found.one('remainder', RANDOM))}, much as the derivation says. For static models "
+        f"it is a clear {span(found.static('remainder').value)} points. No transformer has a clear "
+        f"gain left, though the intervals allow up to {number(left.high.max())} points. So frequency "
+        "does matter to a transformer, through pooling. But we have seen that whitening does not "
+        "get there by these weights: they are a substitute for it, and not its mechanism.",
+        holds=found.has_both_kinds
+        and (found.every("rarity").low > 0).all()
+        and (found.every("shuffled weights").high < MARGIN).all()
+        and abs(found.one("remainder", RANDOM).value) < MARGIN
+        and (found.static("remainder").low > 0).all()
+        and (left.low <= 0).all()
+        and (found.contextual("lengths").high < MARGIN).all(),
+        instead=f"the weights add {each(found.every('rarity'))}.",
+    )
+    say(
+        "How the first two steps divide their gain depends on their order, since frequent words also "
+        "make up much of the mean. Applied before centring, the weights gain "
+        f"{span(found.real('rarity, before centring').value)} points."
+    )
+
+# %% [markdown]
+# ### What is left
+#
+# To see what the remainder is, we start from the weighted sentences and remove more. We shrink their eight
+# strongest principal components to the size of the ninth. Or we erase a suspect with LEACE
+# ([Belrose et al., 2023](#cite-belrose2023)), the smallest change after which no linear reader can find it.
+# The suspects are the mean log *frequency* rank of a sentence's words, and its *genre*, the part of the
+# benchmark that it comes from. Removing any large direction might help, so a control erases random
+# directions, as many and holding as much variance.
+
+# %% tags=["prose"]
+if has_weights:
+    shrunk, ahead = "then top shrunk", found.contextual("then top shrunk - whitened")
+    finding(
+        f"Shrinking those few components gains {span(found.static(shrunk).value)} points for static "
+        "models, which is over half of their remainder. It helps transformers too, by "
+        f"{span(found.contextual(shrunk).value)}, and puts them {span(ahead.value)} points ahead of "
+        "whitening. So the weights do leave something to remove in a transformer, though whitening "
+        "in full makes no clear profit from it.",
+        holds=found.has_both_kinds
+        and (found.real(shrunk).low > 0).all()
+        and answer.is_over_half(found.static(shrunk), found.static("remainder"))
+        and (ahead.low > 0).all()
+        and (found.contextual("then whitened").low <= 0).all(),
+        instead=f"shrinking the top components then gains {each(found.real(shrunk))}.",
+    )
+    genre = found.real("then genre erased - control")
+    frequency = found.real("then frequency erased - control")
+    if len(genre):
+        finding(
+            "What those components hold is less clear. Erasing genre never clearly beats its "
+            f"control. Erasing frequency does for {(frequency.low > 0).sum()} of {len(frequency)} "
+            f"models, by up to {number(frequency.value.max())} points, so the weights may not have "
+            "dealt with all of it.",
+            holds=(genre.low <= 0).all() and (frequency.low > 0).any(),
+            instead=f"erasing genre in place of its control then gains {each(genre)}.",
+        )
+    crosstab(
+        study["reweighting_tests"],
+        ["statement"],
+        "model",
+        lambda row: f"{MARKS[row.verdict]} {row.verdict} {estimate(row)}",
+        fold="Every frozen test. The first two are in percent of the predicted slope",
+    )
+    crosstab(
+        found.table[~found.table.contrast.str.contains(" of ")],
+        ["contrast"],
+        "model",
+        fold="Every step and control. The random vectors are another draw than in the first figure",
+    )
+
+# %% [markdown]
+# ## Two answers that fall short
+#
+# **Outlier dimensions** are the paper's guess. Transformers have a few dimensions that dwarf the others
+# ([Kovaleva et al., 2021](#cite-kovaleva2021)), and we shrink the three largest to the size of a typical
+# one. That is the first of five parts of the paper's whitening. The others are to centre, to give every
+# dimension the same size, to shrink the top components (one for every hundred dimensions) to the size of the
+# next, and to raise the rest to that size. The parts overlap, so a part's *share* is its Shapley value: what
+# it adds, averaged over every order of switching them on. To be fair to the guess, we credit the outliers
+# with all that they gain *alone*.
+
+# %% tags=["prose"]
+answer.outliers(parts, static)
+crosstab(
+    parts.query("measure in ('alone', 'share')"),
+    ["measure", "model"],
+    "part",
+    fold="The five parts, with each model fitted as in the paper",
+)
+table(study["outliers"], fold="The largest dimensions, as multiples of the median one")
+
+# %% [markdown]
+# **Genre** is what catches the eye in the leading components. But it takes several columns, so it has more
+# room to explain than one number has, and being there is not doing harm. We erase it as above, now from the
+# unweighted sentences, and likewise frequency, a sentence's log *length*, and its shares of *punctuation* and
+# special tokens.
+
+# %% tags=["prose"]
+erasure, first = study["erasure"], study["directions"].query("component == 1")
+beyond = erasure.query("concept == 'genre' and measure == 'erased - control'")
+if len(beyond):
+    held = 100 * first.query("concept == 'genre'").explained
+    erased = erasure.query("concept == 'genre' and measure == 'erased'")
+    finding(
+        f"Genre explains {span(held, 0, '%')} of the strongest component, and erasing it gains "
+        f"{span(erased.value)} points over centring. Yet for no model does that clearly beat the "
+        f"control: the difference is {span(beyond.value)}. So genre is not shown to be the cause. Nor "
+        "is it cleared, for where a concept fills the top components, its control can only be much "
+        "the same directions.",
+        holds=(erased.low > 0).all() and (beyond.low <= 0).all(),
+        instead=f"erasing genre in place of its control gains {each(beyond)}.",
+    )
+crosstab(
+    erasure.assign(concept=erasure.concept.replace("", "none")),
+    ["model", "concept"],
+    "measure",
+    fold="What each erasure gains over centring, and what it leaves for whitening to gain",
+)
+crosstab(
+    study["directions"],
+    ["model", "concept"],
+    "component",
+    lambda row: number(100 * row.explained, 0),
+    fold="The percentage of each leading component that a concept explains",
+)
+
+# %% [markdown]
+# ## Does whitening go too far?
+#
+# Whitening multiplies each component by its variance to the power $-1/2$. It therefore makes the faintest
+# direction as loud as the strongest, though faint directions hold more noise. A smaller *power* stops part of
+# the way. We can walk that path here, on the models' own vectors for the dev sentences, and on past whitening.
+
+# %% tags=["show"]
+POWERS = np.linspace(0, 1, 17)  # 0 only centres, and 0.5 whitens
+
+spectra, rows = [], []
+for sample in samples:
+    directions, variances = components(sample.vectors)
+    turned = (sample.vectors - sample.vectors.mean(axis=0)) @ directions
+    spectra.append((turned, variances))
     for power in POWERS:
         scaled = turned * variances**-power
         rows.append((sample.model, power, sts_score(scaled, sample.ratings)))
@@ -384,93 +543,56 @@ if samples:
 # scores with all dimensions are those above, unless the sample had to leave out some of dev.
 
 # %%
-sweep = study["sweep"]
-interactive.sweep(sweep)
+interactive.sweep(study["sweep"])
 
-# %%
-is_whole = sweep.dimensions == sweep.groupby("model").dimensions.transform("max")
-cuts = sweep.assign(dimensions=sweep.dimensions.astype(str).mask(is_whole, "all"))
-cuts = cuts[cuts.dimensions.isin(["32", "128", "all"])]
-plot = (
-    by_model(cuts, 2, x="power", y="value")
-    .add(so.Line(), color="dimensions", linestyle="dimensions")
-    .add(so.Line(color=GREY, linewidth=0.8), y="vanilla")
-    .scale(
-        x=so.Continuous().tick(every=0.25).label(like="{x:g}"),
-        color={"all": BLUE, "128": SKY, "32": RED},
-        linestyle={"all": "-", "128": "--", "32": ":"},
+# %% tags=["prose"]
+gentler = study["overshoot"]
+is_static = gentler.model.isin(static)
+if is_static.any() and not is_static.all():
+    finding(
+        f"With the power that dev prefers, transformers score {span(gentler.value[~is_static])} "
+        "points more on test than when whitened. Static models gain nothing to speak of.",
+        holds=(gentler.low[~is_static] > 0).all() and (gentler.high[is_static] < MARGIN).all(),
+        instead=f"the power that dev prefers gains {each(gentler)} over whitening.",
     )
-    .label(y="dev score")
+crosstab(
+    leads.assign(measured=leads.contrast.replace(MEASURED)),
+    ["statement", "measured"],
+    "model",
+    settled,
+    fold="Every test that the pilot suggested. Claims (iii) and (iv) are asked again under each fit, "
+    "of the models as trained here",
 )
-show(
-    plot,
-    "sweep",
-    "The dev score against the power, fitted on the scored sentences. Zero only centres, and one half "
-    "whitens. Keeping fewer dimensions is another way to drop the faint ones. The grey line is vanilla.",
-    alt="For each model, curves of score against power for a few numbers of dimensions.",
-)
-say(
-    f"With all dimensions, dev prefers the power {each(study['overshoot'], lambda row: f'{row.power:g}')}."
-)
-hypothesis(leads.query("hypothesis == 'overshoot'"), "")
+if len(layers := study["layers"]):
+    crosstab(
+        layers.query("setting in ('vanilla', 'wh')"),
+        ["model", "setting"],
+        "layer",
+        lambda row: number(row.value),
+        fold="The score of each layer of a transformer, before and after whitening",
+    )
 
 # %% [markdown]
-# ## Layer by layer
-
-# %%
-layers = study["layers"]
-if len(layers):
-    plot = (
-        by_model(
-            layers.query("setting in ('vanilla', 'wh')"), 2.2, x="layer", y="value", color="setting"
-        )
-        .add(so.Band(alpha=0.15), ymin="low", ymax="high", legend=False)
-        .add(so.Line(pointsize=4), marker="setting")
-        .scale(
-            x=so.Continuous().tick(MaxNLocator(5, integer=True)),
-            color=so.Nominal(COLOURS, order=["vanilla", "wh"]),
-            marker=so.Nominal(MARKERS, order=["vanilla", "wh"]),
-        )
-        .label(y="score")
-    )
-    show(
-        plot,
-        "layers",
-        "The score of the mean of one layer's states, with 95% bands. Layer zero is the table of token "
-        "and position embeddings, which has seen no context.",
-        alt="For each transformer, the score by layer before and after whitening.",
-    )
-    gain, white = (layers[layers.setting == name] for name in ("wh - vanilla", "wh"))
-    best = white.loc[white.groupby("model", sort=False).value.idxmax()]
-    say(
-        effects(
-            gain.query("layer == 0"), "In layer zero, which is nearly a static model, whitening"
-        ),
-        "Once whitened, the best layer and its score are "
-        + each(best, lambda row: f"layer {row.layer} ({number(row.value)})")
-        + ".",
-    )
-else:
-    say("This run has no transformer.")
-
-# %% [markdown]
-# ## Pairs that it mends and breaks
-#
-# Among the shorter half of the test pairs ([Cer et al., 2017](#cite-cer2017)), these are the ones that the paper's whitening
-# moves furthest towards people's ranking, and furthest from it. Each number is a percentile: 100 is the most
-# alike of all pairs.
+# Whitening also breaks some pairs. Among the shorter half of the test pairs
+# ([Cer et al., 2017](#cite-cer2017)), these are the ones that the paper's whitening moves furthest towards
+# people's ranking, and furthest from it. They are picked by their result, so they illustrate and prove
+# nothing.
 
 # %% tags=["nbval-ignore-output"]
-examples = study["examples"]
-for _, rows in examples.groupby(examples.model.isin(static), sort=False):
-    rows = rows[rows.model == rows.model.iloc[0]]
-    say(f"**{plain(rows.model.iloc[0])}**")
-    table(
-        rows[["effect", "first", "second", "people", "vanilla", "wh"]].astype(
-            dict.fromkeys(["people", "vanilla", "wh"], int)
-        )
-    )
+examples = study["examples"].astype(dict.fromkeys(["people", "vanilla", "wh"], int))
+firsts = examples.groupby(examples.model.isin(static)).model.first()
+table(
+    examples[examples.model.isin(firsts)],
+    fold="Pairs that it mends and breaks, as percentiles: 100 is the most alike",
+)
 
 # %% [markdown]
-# These are extremes, picked by their result, so they illustrate and prove nothing. The
-# [next chapter](instead.ipynb) turns this one's findings into advice.
+# The [next chapter](instead.ipynb) turns these findings into advice.
+#
+# ## The answer
+
+# %% tags=["prose"]
+if has_weights:
+    answer.in_full(found, parts, erasure)
+else:
+    say("This run was made before the tests that give it.")

@@ -1,4 +1,6 @@
-"""The path from centring to whitening that the chapter walks by hand is the study's."""
+"""What the chapter works by hand, the swap and the path to whitening, is the study's."""
+
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,6 +10,11 @@ from whitebook import open_results
 from whitebook.maths import shaping
 from whitebook.maths.moments import Moments
 from whitebook.maths.sts import pair_cosines, spearman
+from whitebook.models.encoders import TokenStates
+from whitebook.models.model import Model
+from whitebook.models.tokens import Tokens
+from whitebook.study.reweighting import variants
+from whitebook.study.words import Words
 
 pytestmark = pytest.mark.real  # the ratings are downloaded
 
@@ -15,6 +22,32 @@ pytestmark = pytest.mark.real  # the ratings are downloaded
 @pytest.fixture(scope="module")
 def cells():
     return run_open_cells("removes")
+
+
+def test_the_swap_and_the_weights_are_the_studys(cells):
+    sample, raw = cells["samples"][0], cells["raw"]
+    no_flaw = np.zeros(len(sample.texts), bool)
+    states = TokenStates(
+        sentences=cells["pool"](raw),
+        empty=no_flaw,
+        truncated=no_flaw,
+        bags=np.arange(len(sample.texts)),
+        bounds=np.cumsum([0, *map(len, cells["sentences"])]),
+        rows=cells["ids"],
+        ids=np.arange(len(raw)),
+        special=np.zeros(len(raw), bool),
+        vectors=raw,
+    )
+    words = Words(Tokens.of(Model("random", "static", "", Path()), sample.texts, states))
+    theirs = variants(words, {}, 0)
+    for name, score in cells["swap"].items():
+        assert score == pytest.approx(spearman(sample.ratings, theirs[name][0]), abs=0.02)
+
+
+def test_an_exponent_of_zero_only_centres(cells):
+    edited = run_open_cells("removes", "EXPONENT = -0.5", "EXPONENT = 0")["swap"]
+    assert edited["weighted"] == pytest.approx(cells["swap"]["centred"])
+    assert edited["weighted"] < cells["swap"]["weighted"] - 5
 
 
 def test_the_path_is_the_sweep_with_all_dimensions(cells):

@@ -1,0 +1,174 @@
+"""What whitening removes, in the words that its chapter and the opening page share."""
+
+from typing import Any
+
+import pandas as pd
+
+from whitebook.show.findings import finding
+from whitebook.show.prose import each, estimate, number, plain, span
+from whitebook.study.tables import MARGIN, RANDOM
+
+SHARE = "centring and rarity, percent"
+
+
+class Contrasts:
+    """A table with a row for each model and contrast, such as ``reweighting``."""
+
+    def __init__(self, table: pd.DataFrame, static: list[str]) -> None:
+        self.table = table
+        real = [name for name in table.model.unique() if name != RANDOM]
+        self.static_models = [name for name in real if name in static]
+        self.contextual_models = [name for name in real if name not in static]
+        self.has_both_kinds = bool(self.static_models and self.contextual_models)
+
+    def every(self, contrast: str) -> pd.DataFrame:
+        """A contrast's row for each model, random vectors included."""
+        return self.table[self.table.contrast == contrast]
+
+    def real(self, contrast: str) -> pd.DataFrame:
+        return self._of(contrast, self.static_models + self.contextual_models)
+
+    def static(self, contrast: str) -> pd.DataFrame:
+        return self._of(contrast, self.static_models)
+
+    def contextual(self, contrast: str) -> pd.DataFrame:
+        return self._of(contrast, self.contextual_models)
+
+    def one(self, contrast: str, model: str) -> Any:
+        """One row; of NaN, which meets no condition, if it was not measured."""
+        rows = self.every(contrast).set_index("model")
+        return rows.reindex([model]).iloc[0]
+
+    def _of(self, contrast: str, models: list[str]) -> pd.DataFrame:
+        rows = self.every(contrast)
+        return rows[rows.model.isin(models)]
+
+
+def _points(row: Any) -> str:
+    return estimate(row, signed=False)
+
+
+def by_fit(fits: pd.DataFrame, static: list[str], state: str) -> Contrasts:
+    """Whitening's gain under each fit, for the ``pretrained`` models or for ``Fdeb``."""
+    return Contrasts(fits[fits.state == state].rename(columns={"fit": "contrast"}), static)
+
+
+def fit_matters(fits: pd.DataFrame, static: list[str]) -> None:
+    """That the paper's two kinds of model differ by what their whitening is fitted on."""
+    found, types, scored = by_fit(fits, static, "pretrained"), "word types", "scored sentences"
+    finding(
+        "The paper's contrast between static and contextual models comes from what whitening is "
+        "fitted on. Fitted on the scored sentences, as the transformers are, static models gain "
+        f"{span(found.static(scored).value)} points, not {span(found.static(types).value)}. Even "
+        f"random word vectors gain {number(found.one(scored, RANDOM).value)}.",
+        holds=found.has_both_kinds
+        and found.static(scored).low.min() > found.static(types).high.max()
+        and found.static(scored).value.min() > found.contextual(scored).value.max()
+        and found.one(scored, RANDOM).low > 0,
+        instead=f"whitening gains {each(found.every(types))} when fitted on word types, and "
+        f"{each(found.every(scored))} on the scored sentences.",
+    )
+
+
+def _outliers_alone(parts: pd.DataFrame, static: list[str]) -> pd.DataFrame:
+    """For each transformer, the outliers' gain alone, beside the ``whole`` of whitening's."""
+    whole = parts.query("part == 'all'").set_index("model").value
+    alone = parts[~parts.model.isin(static)].query("part == 'outliers' and measure == 'alone'")
+    return alone.assign(whole=alone.model.map(whole)).sort_values("value")
+
+
+def outliers(parts: pd.DataFrame, static: list[str]) -> None:
+    """How much of a transformer's gain the paper's guess can claim."""
+    alone = _outliers_alone(parts, static)
+    if not len(alone):
+        return
+    most = alone.iloc[-1]
+    shares = parts[parts.model.isin(alone.model)].query("measure == 'share' and part != 'all'")
+    largest = shares.loc[shares.groupby("model").value.idxmax()]
+    finding(
+        f"Taming a transformer's outlier dimensions, and nothing else, gains {span(alone.value)} "
+        f"points. The most is for {plain(most.model)}: {_points(most)} of {number(most.whole)}. "
+        "In every transformer the largest share goes to shrinking the top components.",
+        holds=(alone.value < alone.whole / 2).all() and (largest.part == "top components").all(),
+        instead=f"taming the outliers alone gains {each(alone)}.",
+    )
+
+
+def is_over_half(part: pd.DataFrame, whole: pd.DataFrame) -> bool:
+    """Whether each model's value in ``part`` is more than half of its value in ``whole``."""
+    return bool((part.value.to_numpy() > whole.value.to_numpy() / 2).all())
+
+
+def _is_borne_out(found: Contrasts) -> bool:
+    """What both forms of the answer say."""
+    return bool(
+        found.has_both_kinds
+        and (found.real("whole").low > 0).all()
+        and is_over_half(found.real("centring and rarity"), found.real("whole"))
+        and (found.real("rarity - shuffled").low > 0).all()
+        and (found.static("lengths").low > 0).all()
+        and (found.static("slope of weight").low > 0).all()
+        and (found.static("remainder").low > 0).all()
+        and (found.contextual("remainder").low <= 0).all()
+        and (found.contextual("lengths").high < MARGIN).all()
+        and (found.contextual("directions").low > 0).all()
+    )
+
+
+def _otherwise(found: Contrasts) -> str:
+    return (
+        f"whitening on the scored sentences gains {each(found.real('whole'))}. Centring and "
+        f"weighting words by rarity gain {each(found.real('centring and rarity'))}."
+    )
+
+
+def in_short(found: Contrasts) -> None:
+    """The answer in three sentences."""
+    finding(
+        "Most of what whitening gains on the scored sentences can be had by centring, and then "
+        f"weighting each word by its rarity: {span(found.static(SHARE).value, 0, '%')} of the gain "
+        f"for static models, and {span(found.contextual(SHARE).value, 0, '%')} for transformers. "
+        "In a static model, whitening is in part just such a weighting. In a transformer it is "
+        "not: it changes the tokens' directions, and we cannot say why that gains much the same.",
+        holds=_is_borne_out(found),
+        instead=_otherwise(found),
+    )
+
+
+def in_full(found: Contrasts, parts: pd.DataFrame, erasure: pd.DataFrame) -> None:
+    """How much of the gain is what, and what is not explained."""
+    if not _is_borne_out(found):
+        finding("", holds=False, instead=_otherwise(found))
+        return
+    static, contextual = found.static_models[0], found.contextual_models[0]
+    most = _outliers_alone(parts, found.static_models).iloc[-1]
+    genre = erasure.query("concept == 'genre' and measure == 'erased - control'")
+
+    def steps(model: str) -> str:
+        whole, centring, rarity, remainder = (
+            _points(found.one(name, model)) for name in ("whole", "centring", "rarity", "remainder")
+        )
+        return f"{whole} points: centring gives {centring}, the weights {rarity}, and {remainder}"
+
+    finding(
+        "> When whitening is fitted on the sentences being scored, most or all of its gain in "
+        "sentence similarity (Spearman \N{MULTIPLICATION SIGN}100, with 95% intervals) can be had "
+        "by centring, and then weighting each word by its rarity. "
+        f"For {plain(static)}, a static model, it gains {steps(static)} is left. "
+        f"For {plain(contextual)}, a transformer, it gains {steps(contextual)} is left. "
+        f"Those two steps give {span(found.static(SHARE).value, 0, '%')} of the gain for our "
+        f"static models, and {span(found.contextual(SHARE).value, 0, '%')} for our transformers. "
+        "In a static model, whitening is in part such a weighting. In a transformer it is not: "
+        "the lengths that it gives the tokens are worth "
+        f"{_points(found.one('lengths', contextual))} points to {plain(contextual)}, and the "
+        f"directions {_points(found.one('directions', contextual))}. Taming outlier dimensions, "
+        f"the paper's guess, gives {_points(most)} of {number(most.whole)} points in the "
+        "transformer that it helps most, and erasing genre does not clearly beat erasing as much "
+        "at random. Two things remain unexplained. One is why new directions do for a transformer "
+        "what weights would. The other is what is left in static models: we know only that "
+        "shrinking a few strong components recovers over half of it.",
+        holds=len(genre)
+        and (genre.low <= 0).all()
+        and is_over_half(found.static("then top shrunk"), found.static("remainder")),
+        instead=_otherwise(found),
+    )
