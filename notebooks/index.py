@@ -26,13 +26,15 @@ out = None  # a folder in which to leave the tables as CSV and the figures as SV
 # %% tags=["setup"]
 import seaborn.objects as so
 
+from whitebook.show import answer
 from whitebook.show.chapter import open_study
 from whitebook.show.figures import draw, show
-from whitebook.show.prose import budget, effects, lineup, plain, say, span
-from whitebook.show.summary import CLAIMS, better, first_component, largest_parts, sign
+from whitebook.show.findings import finding
+from whitebook.show.prose import budget, effects, estimate, lineup, plain, say, span
+from whitebook.show.summary import CLAIMS, better, sign
 from whitebook.show.tables import crosstab
 from whitebook.show.theme import COLOURS, GREY, MARKERS, WIDTH
-from whitebook.study.tables import MARGIN, RANDOM
+from whitebook.study.tables import MARGIN
 
 study = open_study(profile, overrides, models, seed, results, out)
 
@@ -123,21 +125,27 @@ say(
     f"{span(probed.probe, 2)} after.",
     why,
 )
-fits = study["fits"].query("state == 'pretrained' and fit == 'scored sentences'")
-after = study["fits"].query("state == 'Fdeb' and fit == 'scored sentences'")
+best = probed.loc[probed.probe_fall.idxmax()]
+helped = study["gains"].query("split == 'test' and contrast == 'Fdeb - vanilla'")
+helped = helped[(helped.model == best.model) & (helped.recipe == best.recipe)].iloc[0]
+whose = f"{plain(best.model)}, trained by the *{best.recipe}* recipe"
+finding(
+    f"The case that most favours the paper is {whose}. There the AUC does fall, from "
+    f"{best.probe_before:.2f} to {best.probe:.2f}, and the score rises by {estimate(helped)}.",
+    holds=best.probe_fall_low > 0 and helped.low > 0,
+    instead=f"the AUC does best for {whose}, going from {best.probe_before:.2f} to "
+    f"{best.probe:.2f}, while the score changes by {estimate(helped)}.",
+)
+
+# %% [markdown]
+# [**What does whitening remove?**](removes.ipynb)
+
+# %% tags=["prose"]
+answer.fit_matters(study["fits"], list(static))
+if study.has("reweighting"):
+    answer.in_short(answer.Contrasts(study["reweighting"], list(static)))
+answer.outliers(study["parts"], list(static))
 say(
-    f"[**What does whitening remove?**](removes.ipynb) {largest_parts(study['parts'])}",
-    first_component(study["directions"]),
-    "**Are static models really different?** The authors fit their whitening on the vocabulary, but a "
-    "transformer's on the sentences being scored. "
-    + effects(
-        fits[fits.model.isin(static) | (fits.model == RANDOM)], "Fitted the second way, whitening"
-    )
-    + " "
-    + effects(
-        after[after.model.isin(static)],
-        "After RFD, where the paper expects nothing, that whitening",
-    ),
     f"[**Is there something better?**](instead.ipynb) {better(study['comparison'])}",
     f"This copy of the book ran the profile *{plain(study.run['profile']['name'])}*. Every result in it, and "
     "every sentence that depends on one, was computed from that run.",

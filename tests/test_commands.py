@@ -68,8 +68,9 @@ def test_sts_warns_of_too_few_sentences_every_time_it_whitens(command, tiny, tmp
 def test_bad_input_exits_with_2_and_one_message(command, tiny, monkeypatch, arguments, message):
     monkeypatch.chdir(tiny)
     code, out, err = command(*arguments.split())
-    assert (code, out, len(err.splitlines())) == (2, "", 1)
-    assert message in err
+    (said,) = (line for line in err.splitlines() if not line.startswith("test.tsv: "))
+    assert (code, out) == (2, "")
+    assert message in said
 
 
 def test_a_folder_that_no_run_wrote_is_left_alone(command, tmp_path):

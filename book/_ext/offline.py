@@ -64,7 +64,8 @@ def _cite(app: Any, name: str, source: list[str]) -> None:
         kind = "t" if link["words"].endswith(")") else "alp"  # Mu (2018), or Mu, 2018
         return f"{{cite:{kind}}}`{link['key']}`"
 
-    source[0] = CITATION.sub(role, source[0])
+    if str(app.env.doc2path(name)).endswith(".ipynb"):
+        source[0] = CITATION.sub(role, source[0])
 
 
 def _free_notebooks(app: Any, error: Exception | None) -> None:

@@ -1,3 +1,3 @@
 """The opening page, which sums up the other chapters' tables."""
 
-READS = ("chosen", "comparison", "directions", "fits", "gains", "parts", "verdicts")
+READS = ("chosen", "comparison", "fits", "gains", "parts", "reweighting", "verdicts")
