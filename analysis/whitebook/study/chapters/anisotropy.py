@@ -10,6 +10,7 @@ from whitebook.common import Array
 from whitebook.evaluation.splits import Bootstrap
 from whitebook.maths import frequency
 from whitebook.maths.isotropy import isoscore, mean_cosine, spectrum
+from whitebook.maths.neighbours import agreement, jackknife, nearest
 from whitebook.maths.sts import interval
 from whitebook.maths.whitening import Moments, eigen, whitener
 from whitebook.models.loading import open_encoder
@@ -28,11 +29,13 @@ READS = ("token_sample",)
 
 
 def plan(materials: "Materials") -> list[TableStep]:
-    percent = materials.profile.popular_percent
-    return [
-        shape(subject.model, subject.words, subject.bench.ranks, percent, materials.bootstrap)
-        for subject in materials.subjects
-    ]
+    percent, bootstrap = materials.profile.popular_percent, materials.bootstrap
+    steps = []
+    for subject in materials.subjects:
+        model, sample, ranking = subject.model, subject.words, subject.bench.ranks
+        steps.append(shape(model, sample, ranking, percent, bootstrap))
+        steps.append(neighbours(model.label, sample, ranking, bootstrap.seed))
+    return steps
 
 
 def _first_components(X: Array) -> Array:
@@ -109,4 +112,25 @@ def _frequency(
         {"measure": name, "state": state, **interval(draws)}
         for state, named in {"raw": before, "whitened": after, "fall": fall}.items()
         for name, draws in named.items()
+    )
+
+
+@gives("neighbours")
+def neighbours(label: str, sample: Step, ranking: Step, seed: int) -> Tables:
+    """How far a word's neighbours share its frequency, before and after whitening."""
+    sampled = sample.result()
+    ranks = ranking.result()["ranks"][sampled["ids"]]
+    return {"neighbours": describe_neighbours(label, sampled["words"], ranks, seed)}
+
+
+def describe_neighbours(label: str, words: Array, ranks: Array, seed: int) -> pd.DataFrame:
+    """The table of ``neighbours``, for any words (n, d) and their ranks (n,)."""
+    raw = words.astype(np.float64)
+    once_white = nearest(whitener(Moments.of(raw))(raw))
+    before, after = agreement(nearest(raw), ranks, seed), agreement(once_white, ranks, seed)
+    control = agreement(once_white, np.random.default_rng(seed + 1).permutation(ranks), seed)
+    states = {"raw": before, "whitened": after, "fall": before - after, "shuffled ranks": control}
+    return pd.DataFrame(
+        {"model": label, "state": state, "words": len(raw), **jackknife(estimates)}
+        for state, estimates in states.items()
     )
