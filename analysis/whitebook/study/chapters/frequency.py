@@ -1,5 +1,6 @@
 """Are rare words the problem? The paper's nested curves, and tests that avoid nesting."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,15 +15,17 @@ from whitebook.maths import frequency
 from whitebook.maths.sts import interval
 from whitebook.models.loading import open_table
 from whitebook.models.model import Model
+from whitebook.study.chapters import sts
 from whitebook.study.predictions import Predictions
 from whitebook.study.tables import Tables, TableStep, gives
+from whitebook.study.trends import BINS, binned, compare_trends, schemes, trend
 
 if TYPE_CHECKING:
     from whitebook.study.materials import Materials
 
-POINTS, BAND_RESAMPLES, BINS = 30, 200, 5
-SMALLEST_SUBSET = 10 * BINS  # a smaller one cannot fill its bins
+POINTS, BAND_RESAMPLES = 30, 200
 WORDFREQ_WORDS = 300_000
+UNKNOWN_LISTED = 10
 READS = ("chosen", "sentence_sample")
 
 
@@ -30,10 +33,13 @@ def plan(materials: "Materials") -> list[TableStep]:
     split, subjects = materials.curves, materials.subjects
     ranker = next((subject.model for subject in subjects if subject.model.is_static), None)
     ranking = rank_pairs(ranker, split.data)
-    steps = [composition(ranking, split)]
-    for subject in subjects:
-        if subject.search.curves:
-            steps.append(curves(Predictions.of(subject.model, split, subject.leading), ranking))
+    ranked = pair_ranks(ranking, split.data)
+    curved = [subject for subject in subjects if subject.search.curves]
+    sources = [Predictions.of(subject.model, split, subject.leading) for subject in curved]
+    steps = [composition(ranking, split), ranked, *(curves(each, ranking) for each in sources)]
+    if curved:
+        kinds = {subject.model.label: subject.model.kind for subject in curved}
+        steps.append(paired_trends(sts.predictions(sources), ranked, kinds, split))
     return steps
 
 
@@ -51,7 +57,25 @@ def rank_pairs(ranker: Model | None, data: Data) -> Arrays:
         rows = open_table(ranker).rows
     unknown = max(rows.values()) + 1
     means = [1 + np.mean([rows.get(word, unknown) for word in words] or [0]) for words in both]
-    return {"ranks": np.array(means), "unknown": np.array(unknown + 1)}
+    missing = [[word for word in words if word not in rows] for words in both]
+    pairs_with = Counter(word for words in missing for word in dict.fromkeys(words))
+    commonest = dict(pairs_with.most_common(UNKNOWN_LISTED))
+    return {
+        "ranks": np.array(means),
+        "unknown": np.array(unknown + 1),
+        "missing": np.array(list(map(len, missing))),
+        "commonest": np.array(list(commonest), dtype=str),
+        "commonest_pairs": np.array(list(commonest.values()), dtype=int),
+    }
+
+
+@gives("pair_ranks", "unknown_tokens")
+def pair_ranks(ranking: Step, data: Data) -> Tables:
+    """Each pair's rarity and its number of unknown tokens; and the commonest of those tokens."""
+    found = ranking.result()
+    ranks = {"pair": data.positions, "rank": found["ranks"], "unknown": found["missing"]}
+    tokens = {"word": found["commonest"], "pairs": found["commonest_pairs"]}
+    return {"pair_ranks": pd.DataFrame(ranks), "unknown_tokens": pd.DataFrame(tokens)}
 
 
 @gives("composition")
@@ -84,41 +108,15 @@ def _nested(split: Split, cosines: dict[str, list[Array]], ranks: Array) -> pd.D
     return pd.DataFrame(rows)
 
 
-def _binned(split: Split, seeds: list[Array], ranks: Array, groups: Array) -> Array:
-    """Draws (BINS, r) of the score in each bin, averaged by size over groups other than ""."""
-    labels = frequency.bins(ranks, groups, BINS)
-    names, sizes = np.unique(groups[groups != ""], return_counts=True)
-    each = [[split.draws(seeds, (groups == g) & (labels == b)) for b in range(BINS)] for g in names]
-    return np.average(each, axis=0, weights=sizes)
-
-
-def _schemes(split: Split) -> dict[str, Array]:
-    """For each way of binning, the group within which each pair is ranked; "" leaves it out."""
-    subsets = np.array(split.data.pairs.subsets)
-    schemes = {"pooled": np.full(len(subsets), "all")}
-    within = {"within subsets": subsets}
-    if not split.unseen.all():
-        within["within subsets, without overlap"] = np.where(split.unseen, subsets, "")
-    for name, groups in within.items():
-        _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-        kept = np.where(sizes[member] >= SMALLEST_SUBSET, groups, "")
-        if (kept != "").any():
-            schemes[name] = kept
-    return schemes
-
-
 @gives("curves", "bins", "trends")
 def curves(predictions: Predictions, ranking: Step) -> Tables:
     """Figure 6, the score in disjoint bins, and the fitted change from first bin to last."""
     split, ranks = predictions.split, ranking.result()["ranks"]
     cosines = {condition.setting: seeds for condition, seeds in predictions.cosines().items()}
-    # Weights that give a least-squares line's rise from the first bin to the last.
-    offsets = np.arange(BINS) - (BINS - 1) / 2
-    slope = offsets / (offsets @ offsets) * (BINS - 1)
     bins, trends = [], []
-    for scheme, groups in _schemes(split).items():
+    for scheme, groups in schemes(split).items():
         about = {"model": predictions.model, "scheme": scheme}
-        draws = {name: _binned(split, seeds, ranks, groups) for name, seeds in cosines.items()}
+        draws = {name: binned(split, seeds, ranks, groups) for name, seeds in cosines.items()}
         for setting, by_bin in draws.items():
             for number, value in enumerate(by_bin, 1):
                 bins.append({**about, "setting": setting, "bin": number, **interval(value)})
@@ -126,9 +124,18 @@ def curves(predictions: Predictions, ranking: Step) -> Tables:
         draws |= {f"{name} - vanilla": draws[name] - draws["vanilla"] for name in changed}
         for measure, by_bin in draws.items():
             pairs = np.count_nonzero(groups != "")
-            trends.append({**about, "measure": measure, "pairs": pairs, **interval(slope @ by_bin)})
+            trends.append({**about, "measure": measure, "pairs": pairs, **interval(trend(by_bin))})
     return {
         "curves": pd.DataFrame({"model": predictions.model, **_nested(split, cosines, ranks)}),
         "bins": pd.DataFrame(bins),
         "trends": pd.DataFrame(trends),
     }
+
+
+@gives("paired_trends")
+def paired_trends(
+    predicted: TableStep, ranked: TableStep, kinds: dict[str, str], split: Split
+) -> Tables:
+    """The trends with and without unknown tokens, and their differences between models."""
+    cosines, ranks = predicted.rows("predictions_curves"), ranked.rows("pair_ranks")
+    return {"paired_trends": compare_trends(cosines, ranks, kinds, split)}
