@@ -15,23 +15,23 @@ from whitebook.study.saving import models_in
 def adopt(run: Results, folder: Path, names: list[str], models: list[str]) -> None:
     """Replace these models' rows of these tables in ``folder``; with no models, every row."""
     edition = Results(folder)
-    record = _origins(edition)
+    record = origins(edition)
     for name in names:
-        taken = _origins(run).query("table == @name")
+        taken = origins(run).query("table == @name")
         replaced = record.table == name
         if name in samples.NAMES:
             shutil.copyfile(run.folder / f"{name}.npz", folder / f"{name}.npz")
         elif models and name in edition:
             _check_data(run, edition)
-            _write(folder / f"{name}.csv", _mixed(edition[name], run[name], models, name))
+            write(folder / f"{name}.csv", _mixed(edition[name], run[name], models, name))
             taken, replaced = taken[taken.model.isin(models)], replaced & record.model.isin(models)
         else:
             table = run[name]
-            _write(
+            write(
                 folder / f"{name}.csv", _mixed(table[:0], table, models, name) if models else table
             )
         record = pd.concat([record[~replaced], taken])
-    _write(folder / "provenance.csv", record)
+    write(folder / "provenance.csv", record)
 
 
 def _check_data(run: Results, edition: Results) -> None:
@@ -57,11 +57,13 @@ def _mixed(old: pd.DataFrame, new: pd.DataFrame, models: list[str], name: str) -
     return rows.sort_values("model", key=lambda names: names.map(order.index), kind="stable")
 
 
-def _origins(results: Results) -> pd.DataFrame:
+def origins(results: Results) -> pd.DataFrame:
+    """A folder's ``provenance.csv``, which older results lack."""
     if "provenance" in results:
         return results["provenance"]
     return pd.DataFrame(columns=provenance.COLUMNS)
 
 
-def _write(path: Path, table: pd.DataFrame) -> None:
+def write(path: Path, table: pd.DataFrame) -> None:
+    """Save a table as a run does."""
     path.write_bytes(to_csv(table).encode())

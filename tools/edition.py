@@ -11,6 +11,7 @@ from pathlib import Path
 
 import nbformat
 from adopt import adopt
+from derive import DERIVED, SOURCES, derive
 from nbformat import NotebookNode
 
 from whitebook.commands import notebooks, runner
@@ -82,16 +83,23 @@ def compute(tables: list[str], folder: Path) -> Results:
 
 
 def main(run: str, tables: list[str], models: list[str]) -> None:
-    """Publish all of ``run``; or only ``tables``, which are computed if there is no run."""
+    """Publish all of ``run``; or only ``tables``, which are computed if there is no run.
+
+    The verdicts are never taken from a run: they must follow from the edition's own tables.
+    """
     if models and not tables:
         raise InputError("MODELS goes with TABLES")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         results = Results(Path(run) if run else EDITION)
         if tables:
-            source = results if run else compute(tables, folder / "computed")
-            adopt(source, shutil.copytree(EDITION, folder / "mixed"), tables, models)
-            results = Results(folder / "mixed")
+            mixed = shutil.copytree(EDITION, folder / "mixed")
+            if taken := [table for table in tables if table not in DERIVED]:
+                source = results if run else compute(taken, folder / "computed")
+                adopt(source, mixed, taken, models)
+            if set(tables) & {*SOURCES, *DERIVED}:
+                derive(mixed)
+            results = Results(mixed)
         publish(draw(results, folder / "out"), folder / "out" / "results")
 
 

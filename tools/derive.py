@@ -1,0 +1,56 @@
+"""Making again the tables that follow from a folder's other tables. No model is needed."""
+
+from pathlib import Path
+
+import pandas as pd
+from adopt import origins, write
+
+from whitebook.cache import origin
+from whitebook.common import InputError
+from whitebook.data.catalogue import find_data, limited
+from whitebook.evaluation.splits import Bootstrap, Split
+from whitebook.study import provenance, verdicts
+from whitebook.study.claims import papers_sizes, studied_in
+from whitebook.study.profile import Profile
+from whitebook.study.results import Results
+from whitebook.study.saving import models_in
+from whitebook.study.trends import compare_trends
+
+DERIVED = ("paired_trends", *verdicts.GIVES)
+SOURCES = ("models", "predictions_curves", "pair_ranks", *verdicts.SOURCES)
+
+
+def derive(folder: Path) -> None:
+    """Renew ``DERIVED`` in a folder of results, and record that this commit made them."""
+    results = Results(folder)
+    profile = Profile.model_validate(results.run["profile"])
+    models, cosines = studied_in(results["models"]), results["predictions_curves"]
+    made = {}
+    if kinds := {model.label: model.kind for model in models if model.label in models_in(cosines)}:
+        ranks, split = results["pair_ranks"], _curves(results, profile)
+        made["paired_trends"] = compare_trends(cosines, ranks, kinds, split)
+    stored = {name: results[name] for name in verdicts.SOURCES if name not in DERIVED}
+    made |= verdicts.judge_claims(models, stored | made, papers_sizes())
+
+    now, record = origin.now(), origins(results)
+    rows = [
+        [name, model, profile.name, now["commit"], now["device"], now["finished"]]
+        for name, table in made.items()
+        for model in models_in(table)
+    ]
+    renewed = pd.DataFrame(rows, columns=provenance.COLUMNS)
+    made["provenance"] = pd.concat([record[~record.table.isin(made)], renewed])
+    for name, table in made.items():
+        write(results.folder / f"{name}.csv", table)
+
+
+def _curves(results: Results, profile: Profile) -> Split:
+    """The rated pairs behind ``predictions_curves``, with the run's own resamples."""
+    found = {}
+    for role in ("curves", "corpus", "dev"):
+        data = find_data(getattr(profile, role), profile.text == "tokenised")
+        if data.revision != results.run["data"][role]["revision"]:
+            raise InputError(f"{data.label} has changed since these results were computed")
+        found[role] = data if role == "corpus" else limited(data, profile.max_pairs)
+    bootstrap = Bootstrap(profile.resamples, profile.seed)
+    return Split("curves", found["curves"], bootstrap, (found["corpus"], found["dev"]))
