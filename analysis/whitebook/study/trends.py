@@ -6,11 +6,13 @@ import pandas as pd
 from whitebook.common import Array
 from whitebook.evaluation.splits import Split
 from whitebook.maths import frequency
-from whitebook.maths.sts import interval
+from whitebook.maths.sts import clusters, interval
 
 BINS = 5
 SMALLEST_SUBSET = 10 * BINS  # a smaller one cannot fill its bins
 EVERY_PAIR, KNOWN_ONLY = "all pairs", "no unknown tokens"
+NO_LARGEST = "without the largest cluster"
+LARGE_CLUSTER = 0.02  # a share of the pairs
 PAPERS_TRANSFORMER = "bert"  # the one in its Figure 6
 COLUMNS = ["model", "control", "kept", "scheme", "measure", "pairs", "value", "low", "high"]
 
@@ -54,11 +56,8 @@ def compare_trends(
     """
     transformers = [model for model, kind in kinds.items() if kind != "static"]
     control = PAPERS_TRANSFORMER if PAPERS_TRANSFORMER in kinds else next(iter(transformers), "")
-    selections = {EVERY_PAIR: np.ones(len(ranks), bool)}
-    if (known := ranks.unknown.to_numpy() == 0).sum() >= SMALLEST_SUBSET:
-        selections[KNOWN_ONLY] = known
     rows = []
-    for kept, keep in selections.items():
+    for kept, keep in _selections(split, ranks).items():
         for scheme, groups in schemes(split, keep).items():
             own = {m: _trends(split, cosines, m, ranks["rank"].to_numpy(), groups) for m in kinds}
             found = {(model, ""): trends for model, trends in own.items()}
@@ -71,6 +70,17 @@ def compare_trends(
                     about = [*models, kept, scheme, measure, np.count_nonzero(groups != "")]
                     rows.append([*about, *interval(draws).values()])
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _selections(split: Split, ranks: pd.DataFrame) -> dict[str, Array]:
+    """Which pairs each version of the trends keeps."""
+    parts = {KNOWN_ONLY: ranks.unknown.to_numpy() == 0}
+    labels = clusters(split.data.pairs.first, split.data.pairs.second)
+    in_largest = labels == np.bincount(labels).argmax()
+    if in_largest.mean() > LARGE_CLUSTER:  # intervals cover badly where one cluster weighs much
+        parts[NO_LARGEST] = ~in_largest
+    large_enough = {name: keep for name, keep in parts.items() if keep.sum() >= SMALLEST_SUBSET}
+    return {EVERY_PAIR: np.ones(len(ranks), bool), **large_enough}
 
 
 def _trends(
