@@ -23,28 +23,35 @@ out = None  # a folder in which to leave the tables as CSV and the figures as SV
 
 # %% tags=["setup"]
 from whitebook.show.chapter import open_study
-from whitebook.show.prose import budget, lineup, listed, say
-from whitebook.show.summary import claim
+from whitebook.show.findings import finding
+from whitebook.show.prose import budget, each, estimate, lineup, listed, number, plain, say, span
+from whitebook.show.verdicts import claim, conclusions
 
 study = open_study(profile, overrides, models, seed, results, out)
 
 # %% tags=["prose"]
-verdicts, counts = study["verdicts"], study["claims"].verdict.value_counts()
-passed = verdicts.claim[verdicts.verdict == "reproduced"]
-ran = counts.drop("not run", errors="ignore")
-say(
-    f"We split the paper's seven claims into {ran.sum()} tests, each of one model. Of these, "
-    f"{listed(f'{count} came out *{verdict}*' for verdict, count in ran.items())}. Of the passes, {passed.str.startswith('vii').sum()} are of the last claim alone, so read the pattern rather than the count. The "
-    "tests are not independent, their intervals are not widened for being many, and one with a short "
-    "training budget can pass but cannot fail.",
-    f"{lineup(study['models'])} {budget(study['chosen'])}",
-)
+judged = study.has("conclusions")
+if judged:
+    evidence = study["evidence"].query("verdict != 'not run'")
+    overall = study["conclusions"].set_index("claim").verdict
+    open_claims = [f"({numeral})" for numeral in overall.index[overall == "inconclusive"]]
+    finding(
+        "Whitening helps, as the paper says. But frequency still shapes the space after it, which "
+        f"the paper's pictures hide. The other claims, {listed(open_claims)}, remain open: we "
+        "could neither confirm nor refute them.",
+        holds=list(overall) == ["reproduced", *5 * ["inconclusive"], "not reproduced"],
+        instead="the verdicts are as follows.",
+    )
+    conclusions(study["conclusions"])
+say(f"{lineup(study['models'])} {budget(study['chosen'])}")
 
 # %% [markdown]
 # ## The rules
 #
 # The paper gives its results as figures, without the values behind them. Its text gives
-# seven claims and three numbers. A program judges each from our figure and its 95% interval, with a margin of one point:
+# seven claims and three numbers. A program judges them, in three steps.
+#
+# **A test** sets our figure and its 95% interval against a margin of one point:
 #
 # | the paper expects | reproduced if | not reproduced if |
 # |---|---|---|
@@ -54,93 +61,175 @@ say(
 #
 # A fall is judged as a rise with the sign reversed. Anything else is **inconclusive**: an interval that
 # merely holds zero does not show that nothing happened. A clear rise of less than a point passes both of
-# the first two tests, being real but negligible.
+# the first two tests, being real but negligible. Sizes are shown, but only directions decide a verdict.
 #
-# Two more rules keep us honest. A short training budget cannot refute a claim about the paper's long one,
-# so there, marked †, *not reproduced* becomes *inconclusive*. And a stand-in's verdict is its own: the model that it
-# stands in for stays **not run**.
+# Two things make a test inconclusive whatever its interval:
+#
+# - **A short budget.** Less training than the paper's can show that RFD does something. It cannot show
+#   that RFD does nothing, so it neither refutes a claim nor confirms an absence.
+# - **An RFD that removed nothing.** Claims (iii) and (iv) ask what whitening adds once frequency is gone.
+#   We take it that some has gone if [a fresh probe](rfd.ipynb)'s AUC falls by more than a hundredth, over
+#   its whole interval.
+#
+# **A model** reproduces a claim if it passes all of that claim's deciding tests, and does not if it fails any.
+# Otherwise it is inconclusive.
+#
+# **A claim** is judged in the same way over those of the paper's own models that ran, and its verdict says
+# how many those are. The rest are **not run**, and count neither way. A stand-in's verdict is its own, and
+# cannot change that. Only where none of the paper's models ran do we judge by the others, and say so.
+#
+# Every one of these tests can fail. In `tests/test_verdicts.py` we plant cosines and word vectors for which
+# the paper is right throughout, and the code that judged this page reproduces all seven claims. Then we
+# make each claim false in turn, and it comes out *not reproduced*. The intervals are not widened for being
+# many, and [the cross-checks](crosschecks.ipynb) show how often one holds the truth.
 #
 # ## (i) Whitening helps every model
 #
 # The test is wh less vanilla, on the test split.
 
 # %% tags=["prose"]
-claim(verdicts, {"i": "direction", "i-size": "size"})
+claim(study, "i")
 
 # %% [markdown]
 # ## (ii) RFD helps every model but GNews
 #
 # The test is Fdeb less vanilla. It asks only whether the score rises; [the RFD chapter](rfd.ipynb) asks
-# whether frequency is the reason.
+# whether frequency is the reason. Where a model was trained by two recipes, the profile's first decides.
 
 # %% tags=["prose"]
-claim(verdicts, {"ii": "direction", "ii-size": "size"})
+claim(study, "ii")
+if judged:
+    tests = evidence.query("test == 'ii'")
+    short, full = tests[tests.short_budget], tests[~tests.short_budget]
+    finding(
+        f"Where we could afford the paper's whole search, on {listed(map(plain, full.model))}, the "
+        f"score moves as the paper says. On {listed(map(plain, short.model))} it falls, by "
+        f"{span(-short.value)} points, but after far less training than the authors gave them.",
+        holds=set(full.verdict) == {"reproduced"} and len(short) and (short.high < 0).all(),
+        instead=f"RFD changes the score by {each(tests)}.",
+    )
 
 # %% [markdown]
 # ## (iii) For static models, whitening adds nothing to RFD
 #
-# The test is Fdeb-wh less Fdeb. From this the paper concludes that whitening and debiasing do the same
-# thing to static embeddings.
+# The test is Fdeb-wh less Fdeb. From this the paper concludes that whitening and debiasing remove the same
+# thing from static embeddings. That follows only if RFD did remove frequency. If it did not, a pass says
+# that two methods overlap, but not that frequency is what they share; and a failure is only claim (i) again.
 
 # %% tags=["prose"]
-claim(verdicts, {"iii": "direction"})
+claim(study, "iii")
+if judged:
+    tests = evidence.query("claim == 'iii'")
+    agreeing = tests.query("decides and by_interval == 'reproduced'")
+    informative = tests[tests.withheld.isna()]
+    finding(
+        f"On scores alone the paper has support: whitening after RFD adds {each(agreeing)}. But the "
+        "probe finds frequency as easily after that training as before. The other recipe does remove "
+        f"some, and after it whitening adds {each(informative)}, which is above zero but not "
+        "clearly above the margin.",
+        holds=len(agreeing)
+        and tests.withheld[tests.decides].eq("RFD removed nothing").all()
+        and len(informative)
+        and informative.low.between(0, 1).all(),
+        instead=f"whitening after RFD adds {each(tests[tests.decides])}.",
+    )
 
 # %% [markdown]
 # ## (iv) For contextual models, whitening adds to RFD
 #
-# The test is the same. It is an easy one to pass: if RFD changes the model little, it is claim (i)
+# The test and its premise are the same. If RFD leaves frequency where it was, this is claim (i)
 # again, and if RFD harms the model, whitening may only be undoing the harm.
 
 # %% tags=["prose"]
-claim(verdicts, {"iv": "direction", "iv-size": "size"})
+claim(study, "iv")
+if judged:
+    tests = evidence.query("test == 'iv'")
+    probed = study["chosen"].query("control == ''").drop_duplicates("model")
+    probed = probed[probed.model.isin(tests.model)]
+    aucs = each(probed, lambda row: f"from {row.probe_before:.3f} to {row.probe:.3f}")
+    finding(
+        f"Whitening does add {span(tests.value)} points. But RFD took the probe's AUC {aucs}, so "
+        "these models hold frequency as they did before, and the claim has not been tested.",
+        holds=len(tests)
+        and (tests.low > 0).all()
+        and tests.withheld.eq("RFD removed nothing").all(),
+        instead=f"whitening after RFD adds {each(tests)}.",
+    )
 
 # %% [markdown]
 # ## (v) Rare words hurt GloVe, and not BERT
 #
-# The test is the vanilla score's [trend across disjoint bins](frequency.ipynb) of rarity. Pooled bins are
-# nearest to what the paper drew; bins within subsets ask whether rarity or the source of the text is at
-# work. A trend's interval is wide beside the margin, so *no fall* can seldom be shown even when it is true;
-# the same goes for *no rise* in the next claim.
+# We use the vanilla score's [trend across disjoint bins](frequency.ipynb) of rarity. The claim is that two
+# models differ, so the static model's trend must fall, and must fall further than the transformer's on the
+# same pairs. And it is about rare words, so both must still hold without the pairs that have a token
+# missing from the rank list. Pooled bins decide, as they are nearest to what the paper drew.
 
 # %% tags=["prose"]
-claim(verdicts, {"v": "pooled", "v-within": "within subsets"})
+claim(study, "v")
+if judged:
+    every, known = (evidence[evidence.test == name] for name in ("v-paired", "v-paired-known"))
+    finding(
+        f"On all the pairs, the paper is right: the difference between the trends is {each(every)}. "
+        f"Without unknown tokens it is {listed(map(estimate, known.itertuples()))}, which leans the "
+        "same way but could be nothing.",
+        holds=set(every.verdict) == {"reproduced"}
+        and set(known.verdict) == {"inconclusive"}
+        and (known.value < 0).all(),
+        instead=f"the difference between the trends is {each(every)} on all the pairs, and "
+        f"{each(known)} without unknown tokens.",
+    )
 
 # %% [markdown]
 # ## (vi) Whitening and RFD help GloVe most on rare words, and not BERT
 #
-# The test is the trend in each method's gain over vanilla.
+# The tests are those of (v), on the trend in each method's gain over vanilla.
 
 # %% tags=["prose"]
-claim(
-    verdicts,
-    {
-        "vi-wh": "wh, pooled",
-        "vi-wh-within": "wh, within subsets",
-        "vi-Fdeb": "Fdeb, pooled",
-        "vi-Fdeb-within": "Fdeb, within subsets",
-    },
-)
+claim(study, "vi")
+if judged:
+    tests = evidence.query("claim == 'vi' and decides")
+    whitening = tests[tests.test.str.startswith("vi-wh")]
+    paired = whitening.query("test == 'vi-wh-paired-known'")
+    rfd = tests[tests.test.str.startswith("vi-Fdeb")]
+    finding(
+        "The half about whitening passes every test. Even without unknown tokens, its gain rises "
+        f"with rarity by {listed(map(estimate, paired.itertuples()))} points more than the "
+        "transformer's does. RFD's gain rises with rarity too. What is missing is a fully trained "
+        "transformer to compare that with.",
+        holds=len(paired)
+        and set(whitening.verdict) == set(rfd.verdict[rfd.control == ""]) == {"reproduced"}
+        and set(rfd.withheld[rfd.control != ""]) == {"short budget"},
+        instead=f"without unknown tokens, the trend in whitening's gain differs by {each(paired)}.",
+    )
 
 # %% [markdown]
 # ## (vii) Frequency shapes the space before whitening, and not after
 #
-# The paper's evidence is a picture that [would look the same whatever the truth](anisotropy.ipynb). We
-# test whether frequency's share of the cosine falls, and whether what is left is below the margin. The
-# units here are percentage points. Its share of the *variance* is no test, since whitening caps that by
-# construction. A model whose share was small to begin with passes the second test for nothing.
+# The paper's evidence is a picture that [would look the same whatever the truth](anisotropy.ipynb). We can
+# draw it too, so we judge what it is offered as evidence for. The test is the correlation between a word's
+# frequency and that of its nearest neighbours. It should be above zero before whitening, and within the
+# margin after. For a correlation the margin is a tenth, which explains one percent of the variance.
 
 # %% tags=["prose"]
-claim(
-    verdicts,
-    {
-        "vii-cosine": "fall in cosine share",
-        "vii-after": "cosine share left",
-    },
-    digits=2,
-)
+claim(study, "vii")
+if judged:
+    before, after, fall = (
+        evidence[evidence.test == f"vii-{state}"] for state in ("raw", "whitened", "fall")
+    )
+    finding(
+        f"The first half holds, with correlations of {span(before.value, 2)}. The second does not: "
+        f"after whitening they are {span(after.value, 2)}. In the paper's favour, whitening clearly "
+        f"lowers the correlation for {listed(map(plain, fall.model[fall.low > 0]))}, though by "
+        f"{number(fall.value.max(), 2)} at most.",
+        holds=set(before.verdict) == {"reproduced"}
+        and set(after.verdict) == {"not reproduced"}
+        and (fall.low > 0).any(),
+        instead=f"the correlations are {span(before.value, 2)} before whitening, and "
+        f"{span(after.value, 2)} after.",
+    )
 
 # %% [markdown]
 # ## Run your own tests
 #
-# Every run writes these verdicts to `results/claims.csv`, and every pair's cosine under every setting
-# beside it. [The manual](manual/results.md) describes the files.
+# Every run writes these verdicts to `results/conclusions.csv`, their tests to `evidence.csv`, and every
+# pair's cosine under every setting beside them. [The manual](manual/results.md) describes the files.

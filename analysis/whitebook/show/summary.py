@@ -18,18 +18,6 @@ from whitebook.show.prose import (
 from whitebook.show.tables import crosstab, table
 from whitebook.study.tables import MARGIN
 
-# The tests on the opening page.
-CLAIMS = {
-    "i": "(i) whitening helps",
-    "ii": "(ii) RFD helps, except GNews",
-    "iii": "(iii) static: whitening adds nothing to RFD",
-    "iv": "(iv) contextual: whitening adds to RFD",
-    "v": "(v) rare words hurt GloVe, not BERT",
-    "v-within": "(v) the same, within each source of text",
-    "vi-wh": "(vi) whitening mends rare words in GloVe, not BERT",
-    "vi-Fdeb": "(vi) so does RFD",
-    "vii-cosine": "(vii) whitening cuts frequency's share of the cosine",
-}
 MEASURED = {
     "best - best with lambda 0": "the best run, less the best with no adversary",
     "lambda 0, best - converged": "with no adversary, the best run less the converged one",
@@ -40,38 +28,6 @@ MEASURED = {
 SPARSE = ("tfidf", "spelling", "recommended")
 MARKS = {"reproduced": "✓", "not reproduced": "✗", "inconclusive": "?"}
 MARKS |= {"confirmed": "✓", "refuted": "✗"}
-
-
-def mark(row: Any) -> str:
-    """A verdict, with a sign that the eye finds quickly, and a dagger for a short budget."""
-    words = f"{MARKS[row.verdict]} {row.verdict}" if row.verdict in MARKS else str(row.verdict)
-    return f"{words} †" if row.short_budget else words
-
-
-def sign(row: Any) -> str:
-    """``mark`` without the word."""
-    return f"{MARKS[row.verdict]} †" if row.short_budget else MARKS[row.verdict]
-
-
-def claim(verdicts: pd.DataFrame, tests: dict[str, str], digits: int = 1) -> None:
-    """Show the tests of one claim, then who was not run."""
-    rows = verdicts[verdicts.claim.isin(tests)].rename(columns={"ours": "value"})
-    ran, missing = rows[rows.verdict != "not run"], rows[rows.verdict == "not run"]
-
-    def expected(row: Any) -> str:
-        words = row.expects
-        if row.claim.startswith("vii"):  # the figure is the size of a fall, or what it leaves
-            words = "none" if row.claim == "vii-after" else "above zero"
-        return number(row.paper, signed=True) if row.expects == "size" else str(words)
-
-    if len(ran):
-        cells = [
-            [r.model, tests[r.claim], expected(r), estimate(r, digits), mark(r)]
-            for r in ran.itertuples()
-        ]
-        table(pd.DataFrame(cells, columns=["model", "test", "the paper", "ours", "verdict"]))
-    if len(missing):
-        say(f"Not run: {listed(map(plain, missing.model.unique()))}.")
 
 
 def hypothesis(rows: pd.DataFrame, untested: str) -> None:

@@ -1,0 +1,74 @@
+"""Showing the verdicts on the paper's claims, and the evidence beneath them."""
+
+from typing import Any
+
+import pandas as pd
+
+from whitebook.show.prose import estimate, listed, number, plain, say
+from whitebook.show.summary import MARKS
+from whitebook.show.tables import table
+from whitebook.study.verdicts import OWN
+
+
+def marked(verdict: str) -> str:
+    """A verdict, with a sign that the eye finds quickly."""
+    return f"{MARKS[verdict]}\N{NO-BREAK SPACE}{verdict}" if verdict in MARKS else verdict
+
+
+def basis(conclusion: Any) -> str:
+    """The models that a row of ``conclusions`` rests on."""
+    if conclusion.basis != OWN:
+        return "stand-ins or other models only"
+    if conclusion.own_named == 1:
+        return "the paper's models" if conclusion.own_run else "no model"
+    return f"{conclusion.own_run} of the paper's {conclusion.own_named} models"
+
+
+def conclusions(rows: pd.DataFrame) -> None:
+    """Show the one verdict on each claim, and what it rests on."""
+    cells = [
+        [f"({row.claim}) {row.statement}", marked(row.verdict), basis(row)]
+        for row in rows.itertuples()
+    ]
+    table(pd.DataFrame(cells, columns=["the paper's claim", "verdict", "judged on"]))
+
+
+def claim(study: Any, numeral: str) -> None:
+    """Show a claim's verdict, then each model's, then the tests behind them."""
+    if "conclusions" not in study:
+        return
+    conclusion = next(study["conclusions"].query("claim == @numeral").itertuples())
+    by_model = study["model_verdicts"].query("claim == @numeral")
+    groups = (
+        f"{verdict} for {listed(map(plain, rows.model))}"
+        for verdict, rows in by_model.groupby("verdict", sort=False)
+    )
+    say(
+        f"**{marked(conclusion.verdict)}**, judged on {basis(conclusion)}. "
+        f"By model, it is {'; '.join(groups)}."
+    )
+    tests = study["evidence"].query("claim == @numeral and verdict != 'not run'")
+    digits = 2 if numeral == "vii" else 1
+    _tests(tests[tests.decides], digits)
+    _tests(tests[~tests.decides], digits, fold="Further tests, which do not decide the verdict")
+
+
+def _tests(rows: pd.DataFrame, digits: int, fold: str = "") -> None:
+    cells = [
+        [row.model, row.measured, _expected(row), estimate(row, digits), _outcome(row)]
+        for row in rows.itertuples()
+    ]
+    if cells:
+        table(
+            pd.DataFrame(cells, columns=["model", "test", "the paper", "ours", "result"]), 1, fold
+        )
+
+
+def _expected(row: Any) -> str:
+    if row.claim == "vii":  # these are correlations, not changes
+        return "above zero" if row.expects == "rise" else "none"
+    return number(row.paper, signed=True) if row.expects == "size" else str(row.expects)
+
+
+def _outcome(row: Any) -> str:
+    return marked(row.verdict) + (f": {row.withheld}" if pd.notna(row.withheld) else "")
