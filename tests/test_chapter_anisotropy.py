@@ -8,6 +8,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 
 from whitebook import isoscore
 from whitebook.maths.isotropy import mean_cosine
+from whitebook.maths.neighbours import agreement, nearest
 
 
 @pytest.fixture(scope="module")
@@ -32,3 +33,9 @@ def test_the_worked_measures_are_the_packages_and_their_peers(chapter, name):
 def test_the_edits_that_the_text_invites_raise_the_score(chapter, old, new):
     edited = run_open_cells("anisotropy", old, new)["worked"]
     assert (edited.IsoScore > chapter["worked"].IsoScore + 0.1).all()
+
+
+def test_the_worked_neighbours_are_the_packages_and_one_neighbour_shows_less(chapter):
+    expected = agreement(nearest(chapter["white_planted"]), chapter["toy_ranks"])[0]
+    assert chapter["found"] == pytest.approx(expected, abs=1e-3)
+    assert run_open_cells("anisotropy", "neighbours=10", "neighbours=1")["found"] < expected - 0.1

@@ -90,8 +90,10 @@ def test_a_recipe_that_always_diverges_is_not_run_and_nor_is_the_method(study_of
     assert "rfd" not in set(tables["comparison"].method)
     verdicts = tables["verdicts"].query("model == 'vectors.txt'").set_index("claim")
     noted = verdicts[verdicts.note.str.contains("RFD diverged")]
-    assert list(noted.index) == ["ii", "iii", "vi-Fdeb", "vi-Fdeb-within"]
-    assert list(verdicts.index[verdicts.verdict == "not run"]) == list(noted.index)
+    alone = ["ii", "iii", "vi-Fdeb", "vi-Fdeb-known", "vi-Fdeb-within", "vi-Fdeb-known-within"]
+    unpaired = verdicts[~verdicts.index.str.contains("paired")]  # no transformer ran
+    assert [name for name in noted.index if "paired" not in name] == alone
+    assert list(unpaired.index[unpaired.verdict == "not run"]) == alone
 
 
 def test_a_transformer_that_really_diverges_leaves_the_other_model(tiny_settings):

@@ -1,14 +1,18 @@
 """Profiles, verdicts, and the ``paper`` profile's whole graph on tiny models."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import WORDS
+from derive import DERIVED, derive
 from scipy.stats import spearmanr
 
-from whitebook import read_pairs
-from whitebook.cache import steps, store
+from whitebook import open_results, read_pairs
+from whitebook.cache import origin, steps, store
 from whitebook.common import InputError
+from whitebook.study import saving
 from whitebook.study.csv_text import from_csv, to_csv
 from whitebook.study.judging import judge
 from whitebook.study.profile import load_profile
@@ -23,7 +27,8 @@ def paper(tiny_settings, tmp_path_factory):
         study = Study(load_profile("paper", tiny_settings))
         steps.compute(study.steps)
         kept = len(list((store.root() / "steps").glob("*-weights")))
-        return {"weights kept": kept} | {name: study[name] for name in study.names}
+        saving.save(study, study.names, folder := tmp_path_factory.mktemp("results"))
+        return {"weights kept": kept, "folder": folder} | {n: study[n] for n in study.names}
 
 
 def test_paper_searches_the_whole_grid_and_chooses_on_dev(paper):
@@ -98,7 +103,56 @@ def test_claims_cover_the_papers_models_and_follow_from_their_intervals(paper):
         ["roberta", 10.7]
     ]
     assert {c.split("-")[0] for c in ran.claim} == {"i", "ii", "iii", "iv", "v", "vi", "vii"}
-    assert [judge(r.expects, r.ours, r.low, r.high) for r in ran.itertuples()] == list(ran.verdict)
+    scored = paper["evidence"].query("verdict != 'not run' and claim != 'vii'")
+    expected = [judge(r.expects, r.value, r.low, r.high) for r in scored.itertuples()]
+    assert list(scored.by_interval) == expected
+    assert scored.verdict.equals(scored.by_interval.where(scored.withheld.isna(), "inconclusive"))
+    assert list(paper["conclusions"].basis) == ["other models"] * 7
+
+
+def test_trends_from_the_saved_cosines_are_the_models_own_and_their_differences(paper):
+    keys = ["model", "scheme", "measure"]
+    paired = paper["paired_trends"].query("kept == 'all pairs'")
+    own = paired[paired.control == ""].set_index(keys)
+    expected = paper["trends"].set_index(keys).loc[own.index]
+    np.testing.assert_allclose(own[list(expected)], expected, atol=0.05)
+    differences = paired[paired.control == "tiny-bert"].set_index(keys).value["vectors.txt"]
+    expected = own.value["vectors.txt"] - own.value["tiny-bert"]
+    np.testing.assert_allclose(differences, expected[differences.index], atol=1e-4)
+
+
+def test_stored_tables_give_the_same_verdicts_with_no_step_run(paper, tmp_path):
+    folder = shutil.copytree(paper["folder"], tmp_path / "results")
+    open_results(folder)["provenance"].assign(commit="old").to_csv(
+        folder / "provenance.csv", index=False
+    )
+    for name in DERIVED:
+        (folder / f"{name}.csv").unlink()
+    derive(folder)
+    results = open_results(folder)
+    for name in DERIVED:
+        pd.testing.assert_frame_equal(results[name], paper[name])
+    record = results["provenance"]
+    assert set(record.table[record.commit == origin.commit()]) == set(DERIVED)
+    assert not set(record.table[record.commit == "old"]) & set(DERIVED)
+    assert not list(store.root().glob("steps/*"))
+
+    run = folder / "run.json"
+    run.write_text(run.read_text().replace(results.run["data"]["curves"]["revision"], "other"))
+    with pytest.raises(InputError, match="has changed since"):
+        derive(folder)
+
+
+def test_pairs_with_unknown_tokens_are_counted_and_left_out(tiny_settings, tiny, tmp_path):
+    lines = (tiny / "curves.tsv").read_text().splitlines()
+    marked = [f"{line} zzz zzz" for line in lines[:20]] + lines[20:]
+    (tmp_path / "curves.tsv").write_text("\n".join(marked))
+    changes = {"models": [str(tiny / "vectors.txt")], "curves": str(tmp_path / "curves.tsv")}
+    study = Study(load_profile("quick", tiny_settings | changes))
+    assert study["unknown_tokens"].values.tolist() == [["zzz", 20]]
+    assert study["pair_ranks"].unknown.tolist() == [2] * 20 + [0] * 100
+    pooled = study["paired_trends"].query("scheme == 'pooled' and measure == 'vanilla'")
+    assert pooled.pairs.tolist() == [120, 100]
 
 
 @pytest.mark.parametrize(
