@@ -43,6 +43,14 @@ if judged:
         instead="the verdicts are as follows.",
     )
     conclusions(study["conclusions"])
+    on_others = study["conclusions"].set_index("claim").on_others
+    halves = evidence[evidence.decides & evidence.test.str.startswith("vi-wh")]
+    finding(
+        "Open does not mean empty. On the stand-ins, claim (ii) is reproduced, and so is the half "
+        "of (vi) that is about whitening.",
+        holds=on_others["ii"] == "reproduced" and set(halves.verdict) == {"reproduced"},
+        instead="the evidence on the stand-ins, if there are any, is that given below.",
+    )
 say(f"{lineup(study['models'])} {budget(study['chosen'])}")
 
 # %% [markdown]
@@ -69,7 +77,7 @@ say(f"{lineup(study['models'])} {budget(study['chosen'])}")
 #   that RFD does nothing, so it neither refutes a claim nor confirms an absence.
 # - **An RFD that removed nothing.** Claims (iii) and (iv) ask what whitening adds once frequency is gone.
 #   We take it that some has gone if [a fresh probe](rfd.ipynb)'s AUC falls by more than a hundredth, over
-#   its whole interval.
+#   its whole interval. That is strict: the probe would not notice frequency being merely turned down.
 #
 # **A model** reproduces a claim if it passes all of that claim's deciding tests, and does not if it fails any.
 # Otherwise it is inconclusive.
@@ -123,10 +131,10 @@ if judged:
     agreeing = tests.query("decides and by_interval == 'reproduced'")
     informative = tests[tests.withheld.isna()]
     finding(
-        f"On scores alone the paper has support: whitening after RFD adds {each(agreeing)}. But the "
-        "probe finds frequency as easily after that training as before. The other recipe does remove "
-        f"some, and after it whitening adds {each(informative)}, which is above zero but not "
-        "clearly above the margin.",
+        f"On scores alone the paper has support: whitening after RFD changes the score by {each(agreeing)}. But the "
+        "probe finds frequency as easily after that training as before. Where the other recipe does "
+        f"remove some, whitening adds {each(informative)}, which is above zero but not clearly "
+        "above the margin.",
         holds=len(agreeing)
         and tests.withheld[tests.decides].eq("RFD removed nothing").all()
         and len(informative)
@@ -162,7 +170,8 @@ if judged:
 # We use the vanilla score's [trend across disjoint bins](frequency.ipynb) of rarity. The claim is that two
 # models differ, so the static model's trend must fall, and must fall further than the transformer's on the
 # same pairs. And it is about rare words, so both must still hold without the pairs that have a token
-# missing from the rank list. Pooled bins decide, as they are nearest to what the paper drew.
+# missing from the rank list. Pooled bins decide, as they are nearest to what the paper drew. The transformer
+# is the control here, and has no verdict of its own.
 
 # %% tags=["prose"]
 claim(study, "v")

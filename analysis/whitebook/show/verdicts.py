@@ -19,8 +19,10 @@ def basis(conclusion: Any) -> str:
     """The models that a row of ``conclusions`` rests on."""
     if conclusion.basis != OWN:
         return "stand-ins or other models only"
-    if conclusion.own_named == 1:
-        return "the paper's models" if conclusion.own_run else "no model"
+    if not conclusion.own_run:
+        return "no model"
+    if conclusion.own_run == conclusion.own_named:
+        return "every model that the paper names"
     return f"{conclusion.own_run} of the paper's {conclusion.own_named} models"
 
 
