@@ -25,15 +25,17 @@ out = None  # a folder in which to leave the tables as CSV and the figures as SV
 import numpy as np
 import pandas as pd
 import seaborn.objects as so
+from scipy.stats import spearmanr
 
 from whitebook import Whitening
+from whitebook.maths.frequency import cosine_share
 from whitebook.show import interactive, shared
 from whitebook.show.chapter import open_study
 from whitebook.show.figures import draw, show
 from whitebook.show.findings import finding
-from whitebook.show.prose import each, estimate, listed, number, plain, say
+from whitebook.show.prose import each, estimate, listed, number, plain, say, span
 from whitebook.show.tables import crosstab, table
-from whitebook.show.theme import BLUE, GREY
+from whitebook.show.theme import BLUE, GREY, ORANGE, WIDTH
 
 study = open_study(profile, overrides, models, seed, results, out)
 
@@ -304,8 +306,90 @@ say(
 )
 
 # %% [markdown]
-# The probe cannot tell that anything happened, and that is a theorem rather than a finding: whitening
-# can be undone, so whatever a linear classifier could read before, it can read after. Nor can any one
-# direction hold more than its even share of the variance once the vectors are white. **Whitening does
-# not erase frequency; it takes away frequency's extra weight.** The [next chapter](variants.ipynb)
-# shows how.
+# None of the three can tell whether frequency has gone. Whitening can be undone, so whatever a linear
+# probe could read before, it can read after. And once the vectors are white, no one direction can hold
+# more than its even share of the variance, or explain much of a random pair's cosine. Those shares had
+# to fall. They show that frequency has lost its extra weight, and no more.
+#
+# ## Ask the neighbours
+#
+# A measure that could go either way is this: do common words still lie next to common words? For each
+# word we find its nearest neighbours by cosine, and correlate its log rank with the mean of theirs.
+#
+# To see that whitening does not cap it, we plant frequency in a round cloud of toy points, by making one
+# coordinate exactly the log rank. A test worth having must still find that after whitening.
+
+
+# %% tags=["show"]
+def neighbour_correlation(X, ranks, neighbours=10):
+    unit = X / np.linalg.norm(X, axis=1, keepdims=True)
+    cosines = unit @ unit.T
+    np.fill_diagonal(cosines, -np.inf)  # a word is not its own neighbour
+    nearest = np.argpartition(-cosines, neighbours, axis=1)[:, :neighbours]
+    return spearmanr(np.log(ranks), np.log(ranks)[nearest].mean(axis=1)).statistic
+
+
+toy_ranks = np.arange(1, 2001)
+noise = np.random.default_rng(2).normal(size=(len(toy_ranks), 300))
+planted = noise.copy()
+planted[:, 0] = 5 * np.log(toy_ranks)
+white_planted = Whitening().fit_transform(planted)
+found = neighbour_correlation(white_planted, toy_ranks)
+by_chance = neighbour_correlation(Whitening().fit_transform(noise), toy_ranks)
+
+# %%
+left = cosine_share(white_planted, toy_ranks, np.ones((1, len(toy_ranks))))[0]
+finding(
+    f"Once whitened, the planted cloud has a cosine share of {left:.1f}%, as if frequency had gone. Its "
+    f"neighbours give it away, with a correlation of {number(found, 2)}. With nothing planted, that is "
+    f"{number(by_chance, 2)}.",
+    holds=left < 1 and found > 0.2 and abs(by_chance) < 0.1,
+    instead=f"the planted cloud has a cosine share of {left:.1f}% and a correlation of "
+    f"{number(found, 2)}, against {number(by_chance, 2)} with nothing planted.",
+)
+
+# %% [markdown]
+# Change `neighbours` to one, and the correlation falls: a single neighbour is a noisy witness. The size of
+# the sample matters too, so compare a model with itself, and not with another. Here are the study's words.
+
+# %%
+if study.has("neighbours"):
+    neighbours = study["neighbours"]
+    plot = (
+        so.Plot(neighbours.query("state != 'fall'"), x="value", y="model", color="state")
+        .add(so.Range(), so.Dodge(by=["color"]), xmin="low", xmax="high", legend=False)
+        .add(so.Dot(pointsize=5), so.Dodge(by=["color"]), marker="state")
+        .scale(color=[GREY, BLUE, ORANGE], marker=["o", "s", "^"])
+        .label(x="correlation of a word's log rank with its neighbours'", y="")
+        .layout(size=(0.8 * WIDTH, 1 + 0.45 * neighbours.model.nunique()))
+    )
+    figure = draw(plot)
+    figure.axes[0].axvline(0, color=GREY, linewidth=0.8, zorder=0)
+    show(
+        figure,
+        "neighbours",
+        "How far a word's ten nearest neighbours share its frequency. The control shuffles the ranks "
+        "among the whitened words. Bars are 95% intervals from a jackknife over groups of words.",
+        alt="For each model, a correlation before whitening, after it, and with shuffled ranks.",
+    )
+
+# %%
+if "neighbours" in study:
+    crosstab(neighbours, ["model", "words"], "state", lambda row: estimate(row, 2, signed=False))
+    before, after, control = (
+        neighbours[neighbours.state == state] for state in ("raw", "whitened", "shuffled ranks")
+    )
+    finding(
+        f"Common words still lie next to common words. The correlation is {span(before.value, 2)} "
+        f"before whitening and {span(after.value, 2)} after, and for every model more than half of "
+        "it is left. **Whitening does not erase frequency; it takes away frequency's extra weight.**",
+        holds=(after.low > 0.1).all()
+        and (after.value.to_numpy() > before.value.to_numpy() / 2).all()
+        and (control.value.abs() < 0.1).all(),
+        instead=f"the correlation is {span(before.value, 2)} before whitening, "
+        f"{span(after.value, 2)} after, and {span(control.value, 2)} with shuffled ranks.",
+    )
+
+# %% [markdown]
+# What is left need not be a fault. Words that mean alike are often about as common, as two prepositions
+# are, or two surnames. The [next chapter](variants.ipynb) shows how whitening shifts the weight.
