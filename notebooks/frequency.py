@@ -34,7 +34,7 @@ from wordfreq import top_n_list
 from whitebook.show.chapter import open_study
 from whitebook.show.figures import show
 from whitebook.show.findings import finding
-from whitebook.show.prose import budget, each, effects, plain, say, score
+from whitebook.show.prose import budget, each, effects, estimate, listed, plain, say, score
 from whitebook.show.tables import crosstab
 from whitebook.show.theme import BLUE, COLOURS, GREY, MARKERS, SKY, WIDTH
 
@@ -46,9 +46,14 @@ schemes = list(trends.scheme.unique())
 fair = "within subsets" if "within subsets" in schemes else "pooled"
 vanilla = trends.query("measure == 'vanilla'")
 pooled, apart = (vanilla[vanilla.scheme == name] for name in ("pooled", "within subsets"))
+known = pooled[:0]
+if "paired_trends" in study:
+    known = study["paired_trends"].query("control == '' and kept == 'no unknown tokens'")
+    known = known.query("scheme == 'pooled' and measure == 'vanilla'")
 say(
     effects(pooled, "Going from the commonest words to the rarest", "the vanilla score"),
     effects(apart, "Among pairs from the same source of text, that", "the vanilla score"),
+    effects(known, "Among pairs with no unknown token, it", "the vanilla score"),
     budget(study["chosen"][study["chosen"].model.isin(curves.model)]),
 )
 
@@ -330,6 +335,59 @@ if overlapping := composition.overlapping.sum():
         f"{overlapping:,} of the pairs also occur in the RFD corpus or the dev split. {remedy}"
     )
 say(*paragraphs)
+
+# %% [markdown]
+# ## Unknown is not rare
+#
+# A token that the rank list lacks is given a rank past its end, so one such token can send a pair of
+# everyday words to the rarest bin. Some are rare names. Others are only fragments that the tokeniser made.
+# The static model that supplies the list has no vector for either. So we set those pairs aside, and bin
+# the rest afresh. Another static model may lack other words, which this does not set aside.
+#
+# The paper's claim is also that two models *differ*. A clear trend in one and an unclear trend in the other
+# does not show that. We subtract the transformer's trend from the static model's, on the same resamples.
+# Where many pairs are linked by shared sentences, the table also leaves out the largest such cluster, which
+# [can make an interval unreliable](crosschecks.ipynb).
+
+# %%
+if study.has("paired_trends"):
+    paired = study["paired_trends"].query("scheme == 'pooled'")
+    less = paired.model + " less " + paired.control
+    shown = paired.assign(model=less.where(paired.control != "", paired.model))
+    crosstab(shown.sort_values("model", kind="stable"), ["model", "kept"], "measure")
+
+# %%
+if "paired_trends" in study and len(tokens := study["unknown_tokens"]):
+    ranked = study["pair_ranks"].sort_values("rank", kind="stable")
+    affected = ranked.unknown > 0
+    rarest = affected.tail(len(ranked) // composition.bin.max())
+    say(
+        f"{affected.sum():,} of the {len(ranked):,} pairs hold an unknown token, and they make up "
+        f"{rarest.mean():.0%} of the rarest bin. The commonest such token is "
+        f"“{plain(tokens.word[0])}”, in {tokens.pairs[0]:,} pairs."
+    )
+    # The first static model is the one whose vocabulary says what is unknown.
+    first = paired[paired.model == paired.model.iloc[0]]
+    falls = first.query("measure == 'vanilla'")
+    gains = first.query("measure == 'wh - vanilla'")
+    with_them = falls.query("kept == 'all pairs'")
+    without = falls.query("kept == 'no unknown tokens'")
+    name = plain(first.model.iloc[0])
+    before, after = (
+        listed(map(estimate, rows.head(1).itertuples())) for rows in (with_them, without)
+    )
+    finding(
+        f"Most of the fall in {name} goes with them. Its trend is {before} on all the pairs, and "
+        f"{after} on the rest, where it no longer clearly differs from the "
+        "transformer's. Whitening is another matter. With those pairs or without them, it helps "
+        f"{name} more as words get rarer, and more so than it helps the transformer.",
+        holds=len(without) == 2
+        and (with_them.high < 0).all()
+        and (without.high > 0).all()
+        and without.value.iloc[0] > with_them.value.iloc[0] / 2
+        and (gains.low > 0).all(),
+        instead="the trends are those in the table above.",
+    )
 
 # %% [markdown]
 # Even within a source, rarity is not an experiment. Pairs with rare words may differ in other
