@@ -11,7 +11,8 @@
 # %% [markdown]
 # # Cross-checks
 #
-# **Does our code give the numbers that others have published, and where does it depart from the paper?**
+# **Does our code give the numbers that others have published, can its intervals be trusted, and where does
+# it depart from the paper?**
 
 # %% tags=["parameters"]
 profile = None  # to compute a run of your own: quick, cpu, paper, or a YAML file
@@ -23,12 +24,16 @@ out = None  # a folder in which to leave the tables as CSV and the figures as SV
 
 # %% tags=["setup"]
 import pandas as pd
+import seaborn.objects as so
 from sklearn.datasets import load_iris
 
 from whitebook.maths.whitening import METHODS, objectives
 from whitebook.show.chapter import open_study
-from whitebook.show.prose import number, plain, say
+from whitebook.show.figures import draw, show
+from whitebook.show.findings import finding
+from whitebook.show.prose import estimate, listed, number, plain, say, span
 from whitebook.show.tables import crosstab, table
+from whitebook.show.theme import BLUE, GREY, ORANGE, WIDTH
 from whitebook.study.reference import published
 
 study = open_study(profile, overrides, models, seed, results, out)
@@ -89,6 +94,131 @@ say(
 )
 
 # %% [markdown]
+# ## Do the intervals cover?
+#
+# A 95% interval should hold the truth in 95 data sets out of a hundred. Ours resample *clusters*: pairs that
+# are linked by a chain of shared sentences. To check them, we let a real test set play the population, so
+# that its score is the truth. We draw new test sets from its clusters, give each an interval in the usual
+# way, and count. We do so for a *score*, the vanilla one, and for a paired *difference*, wh less vanilla.
+
+# %%
+if study.has("coverage"):
+    coverage, clusters = study["coverage"], study["clusters"]
+    usual = coverage.query("interval == 'percentile'")
+    trials = usual.trials.iloc[0]
+    chance = 196 * (0.95 * 0.05 / trials) ** 0.5  # how far the count itself may stray
+    plot = (
+        so.Plot(usual, x="covered", y="data", color="measure", marker="measure")
+        .add(so.Dot(pointsize=6), so.Dodge(by=["color"]))
+        .scale(color=[BLUE, ORANGE], marker=["o", "s"])
+        .label(x="intervals that hold the truth (%)", y="")
+        .layout(size=(0.8 * WIDTH, 1.2 + 0.3 * usual.data.nunique()))
+    )
+    figure = draw(plot)
+    figure.axes[0].axvspan(95 - chance, 95 + chance, color="0.92", zorder=0)
+    figure.axes[0].axvline(95, color=GREY, linewidth=0.8, zorder=0)
+    show(
+        figure,
+        "coverage",
+        f"Coverage in {trials:,} simulated copies of each test set, with the cosines of "
+        f"{plain(usual.model.iloc[0])}. A true 95% would mostly land in the grey band.",
+        alt="For each test set, the coverage of a score and of a difference, against a line at 95%.",
+    )
+
+# %%
+if "coverage" in study:
+    both = usual.merge(clusters, on=["data", "measure"])
+    names = {
+        "effective": "effective clusters",
+        "largest": "pairs in the largest",
+        "covered": "covered (%)",
+        "with_largest": "if it was drawn",
+        "without_largest": "if it was not",
+    }
+    table(both[["data", "measure", *names]].rename(columns=names), {"effective clusters": 0})
+    main = both[both.data == run["data"]["test"]["name"]]
+    short = both[both.covered < 90]
+    shortfalls = listed(
+        f"{row.covered:.0f}% for a {row.measure} on {plain(row.data)}" for row in short.itertuples()
+    )
+    finding(
+        "On the test split, where the paper's first four claims are judged, the intervals cover "
+        f"{span(main.covered, 1, '%')} of the time, a little less than they should. "
+        f"Elsewhere **some fall far short**: {shortfalls}. "
+        "Each of those sets has one large cluster that is unlike the rest. A simulated set that "
+        "happens to lack it cannot know that such clusters exist, and its interval covers only "
+        f"{span(short.without_largest, 0, '%')} of the time. One that holds it, as the real set does, "
+        f"covers {span(short.with_largest, 0, '%')} of the time.",
+        holds=len(main)
+        and main.covered.between(91, 95).all()
+        and len(short)
+        and (short.with_largest > 93).all(),
+        instead=f"the intervals cover {span(both.covered, 1, '%')} of the time.",
+    )
+
+# %% [markdown]
+# *Effective clusters* is the number of equal clusters that would give as steady a mean. A large cluster
+# also makes an interval lopsided. A resample holds it never, once, or several times over, and each copy
+# pulls the score the same way. Here are the real intervals, with that one cluster and without it.
+
+# %%
+if "coverage" in study:
+    rest = clusters.assign(
+        value=clusters.rest_value, low=clusters.rest_low, high=clusters.rest_high
+    )
+    versions = pd.concat(
+        [clusters.assign(kept="all pairs"), rest.assign(kept="without the largest")]
+    )
+    versions = versions.assign(
+        width=versions.high - versions.low,
+        arms=(versions.high - versions.value) / (versions.value - versions.low),
+    )
+
+    def with_arms(row):
+        return f"{estimate(row, signed=row.measure == 'difference')}, {number(row.arms, 2)}"
+
+    say("After each interval comes the length of its upper arm over that of its lower.")
+    crosstab(versions, ["data", "measure"], "kept", with_arms)
+    whole, without = (rows for _, rows in versions.groupby("kept", sort=False))
+    widest = (whole.width / without.width).idxmax()
+    finding(
+        f"That ratio runs from {span(whole.arms, 2)}, and without each set's largest cluster from "
+        f"{span(without.arms, 2)}. The cluster also sets the width. On {plain(whole.data[widest])}, it "
+        f"alone makes the interval of a {whole.measure[widest]} "
+        f"{whole.width[widest] / without.width[widest]:.1f} times as wide.",
+        holds=(without.arms - 1).abs().max() < (whole.arms - 1).abs().max()
+        and whole.width[widest] > 1.5 * without.width[widest],
+        instead=f"that ratio is {span(whole.arms, 2)}, and {span(without.arms, 2)} without the "
+        "largest cluster.",
+    )
+
+# %% [markdown]
+# Would another formula do better? We tried three on the same resamples: the percentile interval reflected
+# about the estimate, the estimate give or take a normal multiple of the resamples' spread, and the same
+# with Student's multiple for the effective number of clusters.
+
+# %%
+if "coverage" in study:
+    crosstab(
+        coverage,
+        ["data", "measure"],
+        "interval",
+        lambda row: number(row.covered),
+        fold="Coverage by kind of interval",
+    )
+    by_kind = coverage.pivot(index=["data", "measure"], columns="interval", values="covered")
+    best_gain = (by_kind.max(axis=1) - by_kind.percentile).max()
+    finding(
+        f"None does. The most that any of them adds is {best_gain:.1f} points of coverage. So read an "
+        "interval on those sets as a statement about pairs like the ones in hand, and distrust a "
+        "difference that depends on their largest cluster.",
+        holds=len(short) and best_gain < 3,
+        instead=f"another formula adds at most {best_gain:.1f} points of coverage.",
+    )
+
+# %% [markdown]
+# We have not simulated the intervals of trends, or of averages over tasks.
+#
 # ## Errors in our two sources
 #
 # The book follows the paper of [Sasaki et al. (2023)](#cite-sasaki2023), and for the variants of whitening, the slides of
@@ -99,7 +229,7 @@ say(
 # | paper, Eq. 2 | The covariance is not divided by the number of vectors, so Eq. 1 gives covariance $I/N$, not $I$. | Divide. No cosine changes. |
 # | paper, Table 1 | GloVe6B has 40,000 words. | It has 400,000. |
 # | paper, Eq. 5, 6, 8, 9 | With these signs the two players do not oppose each other in a bounded game, and Eq. 8 and 9 each sum over the words. | As their code does: the discriminator lowers a class-weighted cross-entropy and the embeddings raise it. |
-# | paper, Figures 2, 3 | A fresh PCA of white data is taken as evidence. | Draw it, and judge by measures that no rotation changes. |
+# | paper, Figures 2, 3 | A fresh PCA of white data is taken as evidence. | Draw it, and judge by a measure that no rotation changes and that whitening does not cap. |
 # | slides, *-cor* methods | The features are not divided by their standard deviations, so the output is not white. | Divide first. |
 # | slides, Cholesky | $W = L^\top$. | With vectors in rows and $L L^\top = \Sigma^{-1}$, $W = L$. |
 # | slides, the five methods | They are offered as alternatives, without saying when they differ. | Show that at full rank their cosines are identical. |
