@@ -30,9 +30,10 @@ from whitebook.show.verdicts import claim, conclusions
 study = open_study(profile, overrides, models, seed, results, out)
 
 # %% tags=["prose"]
-judged = study.has("conclusions")
-if judged:
+tested = set()
+if study.has("conclusions"):
     evidence = study["evidence"].query("verdict != 'not run'")
+    tested = set(evidence.test)
     overall = study["conclusions"].set_index("claim").verdict
     open_claims = [f"({numeral})" for numeral in overall.index[overall == "inconclusive"]]
     finding(
@@ -106,7 +107,7 @@ claim(study, "i")
 
 # %% tags=["prose"]
 claim(study, "ii")
-if judged:
+if "ii" in tested:
     tests = evidence.query("test == 'ii'")
     short, full = tests[tests.short_budget], tests[~tests.short_budget]
     finding(
@@ -126,7 +127,7 @@ if judged:
 
 # %% tags=["prose"]
 claim(study, "iii")
-if judged:
+if "iii" in tested:
     tests = evidence.query("claim == 'iii'")
     agreeing = tests.query("decides and by_interval == 'reproduced'")
     informative = tests[tests.withheld.isna()]
@@ -150,7 +151,7 @@ if judged:
 
 # %% tags=["prose"]
 claim(study, "iv")
-if judged:
+if "iv" in tested:
     tests = evidence.query("test == 'iv'")
     probed = study["chosen"].query("control == ''").drop_duplicates("model")
     probed = probed[probed.model.isin(tests.model)]
@@ -158,9 +159,7 @@ if judged:
     finding(
         f"Whitening does add {span(tests.value)} points. But RFD took the probe's AUC {aucs}, so "
         "these models hold frequency as they did before, and the claim has not been tested.",
-        holds=len(tests)
-        and (tests.low > 0).all()
-        and tests.withheld.eq("RFD removed nothing").all(),
+        holds=(tests.low > 0).all() and tests.withheld.eq("RFD removed nothing").all(),
         instead=f"whitening after RFD adds {each(tests)}.",
     )
 
@@ -175,7 +174,7 @@ if judged:
 
 # %% tags=["prose"]
 claim(study, "v")
-if judged:
+if "v-paired-known" in tested:
     every, known = (evidence[evidence.test == name] for name in ("v-paired", "v-paired-known"))
     finding(
         f"On all the pairs, the paper is right: the difference between the trends is {each(every)}. "
@@ -195,7 +194,7 @@ if judged:
 
 # %% tags=["prose"]
 claim(study, "vi")
-if judged:
+if "vi-wh-paired-known" in tested:
     tests = evidence.query("claim == 'vi' and decides")
     whitening = tests[tests.test.str.startswith("vi-wh")]
     paired = whitening.query("test == 'vi-wh-paired-known'")
@@ -205,8 +204,7 @@ if judged:
         f"with rarity by {listed(map(estimate, paired.itertuples()))} points more than the "
         "transformer's does. RFD's gain rises with rarity too. What is missing is a fully trained "
         "transformer to compare that with.",
-        holds=len(paired)
-        and set(whitening.verdict) == set(rfd.verdict[rfd.control == ""]) == {"reproduced"}
+        holds=set(whitening.verdict) == set(rfd.verdict[rfd.control == ""]) == {"reproduced"}
         and set(rfd.withheld[rfd.control != ""]) == {"short budget"},
         instead=f"without unknown tokens, the trend in whitening's gain differs by {each(paired)}.",
     )
@@ -221,7 +219,7 @@ if judged:
 
 # %% tags=["prose"]
 claim(study, "vii")
-if judged:
+if "vii-raw" in tested:
     before, after, fall = (
         evidence[evidence.test == f"vii-{state}"] for state in ("raw", "whitened", "fall")
     )
