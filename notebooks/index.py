@@ -31,9 +31,9 @@ from whitebook.show.chapter import open_study
 from whitebook.show.figures import draw, show
 from whitebook.show.findings import finding
 from whitebook.show.prose import budget, effects, estimate, lineup, plain, say, span
-from whitebook.show.summary import CLAIMS, better, sign
-from whitebook.show.tables import crosstab
+from whitebook.show.summary import better
 from whitebook.show.theme import COLOURS, GREY, MARKERS, WIDTH
+from whitebook.show.verdicts import conclusions
 from whitebook.study.tables import MARGIN
 
 study = open_study(profile, overrides, models, seed, results, out)
@@ -72,20 +72,11 @@ show(
     f"brackets are 95% intervals, and the band is one point either side of zero. {lineup(study['models'])} {budget(study['chosen'])}",
     alt="Three panels with a point and an interval for each model.",
 )
-verdicts = study["verdicts"].query("verdict != 'not run'")
-verdicts = verdicts[verdicts.claim.isin(CLAIMS)]
-claim = "the paper's claim"
-crosstab(verdicts.assign(**{claim: verdicts.claim.map(CLAIMS)}), [claim], "model", sign)
-key = "✓ reproduced, ✗ not reproduced, ? inconclusive, and a dash for not tested. "
-if verdicts.short_budget.any():
-    key += "† marks a short training budget, which can bear a claim out but cannot refute it. "
+if study.has("conclusions"):
+    conclusions(study["conclusions"])
 say(
-    key
-    + "A stand-in's verdicts are its own. [The verdicts](verdicts.ipynb) give the numbers and the rules. "
-    + effects(
-        study["gains"].query("split == 'test' and not leading and contrast == 'Fdeb-wh - Fdeb'"),
-        "The two ways to train RFD need not agree: trained the other way, whitening after it",
-    )
+    "*Inconclusive* means that we could neither confirm nor refute a claim. "
+    "[The verdicts](verdicts.ipynb) give the rules, and the evidence for each model."
 )
 
 # %% [markdown]

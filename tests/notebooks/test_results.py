@@ -12,17 +12,12 @@ from whitebook.study.study import Study
 pytestmark = pytest.mark.real
 BASELINES = sorted((Path(__file__).parent / "results").glob("*.csv"))
 # These hold points of score, from 0 to 100. The others hold losses, shares and AUCs.
-POINTS = {"scores", "gains", "variants", "curves", "baselines", "contrasts", "hypotheses"}
-POINTS |= {"parts", "erasure", "layers", "fits", "sweep", "overshoot", "weighting", "leads"}
-SMALL_BINS = {
-    "bins",
-    "trends",
-    "claims",
-    "verdicts",
-    "comparison",
-    "sizes",
-    "words",
-}  # a swap of two ranks moves these further
+POINTS = """scores gains variants curves baselines contrasts hypotheses parts erasure layers fits
+    sweep overshoot weighting leads reweighting reweighting_tests"""
+# A swap of two ranks moves these further.
+SMALL_BINS = "bins trends paired_trends claims verdicts evidence clusters comparison sizes words"
+TOLERANCES = dict.fromkeys(POINTS.split(), 0.1) | dict.fromkeys(SMALL_BINS.split(), 0.5)
+TOLERANCES["coverage"] = 1.0  # two trials of the simulation
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +28,7 @@ def study():
 @pytest.mark.parametrize("path", BASELINES, ids=lambda path: path.stem)
 def test_table_matches_its_baseline(study, path):
     expected, found = from_csv(path.read_text("utf-8")), study[path.stem]
-    tolerance = 0.5 if path.stem in SMALL_BINS else 0.1 if path.stem in POINTS else 0.003
+    tolerance = TOLERANCES.get(path.stem, 0.003)
     for column in expected:
         scores = column == "dev" or column.startswith("gain")
         pd.testing.assert_series_equal(

@@ -4,14 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from whitebook.show.prose import estimate, listed, number, plain, say
+from whitebook.show.prose import estimate, listed, number, plain, say, span
 from whitebook.show.summary import (
     MARKS,
     better,
-    first_component,
     guide,
     hypothesis,
-    largest_parts,
     settled,
 )
 from whitebook.show.tables import table
@@ -73,3 +71,43 @@ def claim(verdicts: pd.DataFrame, tests: dict[str, str], digits: int = 1) -> Non
         table(pd.DataFrame(cells, columns=["model", "test", "the paper", "ours", "verdict"]))
     if len(missing):
         say(f"Not run: {listed(map(plain, missing.model.unique()))}.")
+
+
+def largest_parts(parts: pd.DataFrame) -> str:
+    """Which part of whitening gives the most of its gain, and how much the outliers give."""
+    whole = parts.query("part == 'all' and low > 0").set_index("model").value
+    shares = parts[parts.model.isin(whole.index)].query("measure == 'share' and part != 'all'")
+    if not len(shares):
+        return "Whitening has no clear gain to explain in this run."
+    names = {"the rest": "raising the many faint directions", "outliers": "taming outliers"}
+    names["top components"] = "shrinking the few strongest directions"
+    largest = shares.loc[shares.groupby("model", sort=False).value.idxmax()]
+    clauses = [
+        f"**{names.get(part, part)}** for "
+        + listed(
+            f"{plain(row.model)} ({number(row.value)} of {number(whole[row.model])} points)"
+            for row in rows.itertuples()
+        )
+        for part, rows in largest.groupby("part", sort=False)
+    ]
+    return (
+        f"Fitted as in the paper, whitening gains most by {'; and by '.join(clauses)}. The paper "
+        "guessed at *outliers*, a few dimensions far larger than the rest. Taming those accounts "
+        f"for {span(shares.value[shares.part == 'outliers'])} points."
+    )
+
+
+def first_component(directions: pd.DataFrame) -> str:
+    """Which one concept best explains the strongest direction of the sentence vectors."""
+    single = directions.query("concept != 'all four' and component == 1")
+    best = single.loc[single.groupby("model", sort=False).explained.idxmax()]
+    clauses = (
+        f"**{concept}** ({span(100 * rows.explained, 0, '%')} of its variance) for "
+        + ("every model" if len(rows) == len(best) else listed(map(plain, rows.model)))
+        for concept, rows in best.groupby("concept", sort=False)
+    )
+    return (
+        "Of word frequency, length, punctuation and genre, the best account of the sentence "
+        f"vectors' strongest direction is {'; '.join(clauses)}. That says what the direction "
+        "holds, not that this is what does the harm."
+    )

@@ -1,3 +1,3 @@
 """The opening page, which sums up the other chapters' tables."""
 
-READS = ("chosen", "comparison", "fits", "gains", "parts", "reweighting", "verdicts")
+READS = ("chosen", "comparison", "conclusions", "fits", "gains", "parts", "reweighting")
