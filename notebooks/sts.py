@@ -25,7 +25,7 @@ out = None  # a folder in which to leave the tables as CSV and the figures as SV
 import numpy as np
 import pandas as pd
 import seaborn.objects as so
-from scipy.stats import spearmanr
+from scipy import stats
 
 from whitebook.show.chapter import open_study
 from whitebook.show.figures import draw, show
@@ -103,7 +103,7 @@ def similarities(vectors):
 
 
 def sts_score(vectors, ratings):
-    return 100 * spearmanr(ratings, similarities(vectors)).statistic
+    return 100 * stats.spearmanr(ratings, similarities(vectors)).statistic
 
 
 def whitened(vectors):
@@ -158,7 +158,7 @@ if samples:
 # %% [markdown]
 # That cell whitens every model on the sentences being scored. For a transformer this is the paper's *wh*.
 # For a static model it is not, so its figure below is another; [a later chapter](removes.ipynb) returns to
-# the gap. To see how much rests on the measure, put scipy's `pearsonr` in place of `spearmanr`, or a distance in
+# the gap. To see how much rests on the measure, put `pearsonr` in place of `spearmanr`, or a distance in
 # place of the cosine.
 #
 # ## The scores

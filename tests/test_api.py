@@ -113,6 +113,8 @@ def test_a_fitted_transformer_is_refitted_with_a_notice_unless_frozen(keyed, pai
         ({"methods": {"m": lambda fit, X: X[:5]}}, "method m must return.*240 rows"),
         ({"methods": {"m": lambda fit, X: None}}, "method m must return"),
         ({"methods": {"m": lambda fit, X: X * np.nan}}, "method m gave NaN"),
+        ({"methods": {"m": lambda X: X}}, r"as in f\(fit, X\)"),
+        ({"methods": {"m": lambda fit, X: X * 0}}, "only zeros"),
         ({"methods": []}, "methods is empty"),
         ({"models": [np.eye(3)]}, "a model is .* got ndarray"),
         ({"data": 3}, "data is a registered name"),
@@ -170,7 +172,7 @@ def test_open_results_gives_the_edition_and_names_what_it_has(tmp_path):
     results = open_results()
     assert results.run["profile"]["name"] in ("cpu", "paper")
     assert all(len(results[name]) for name in results.names)
-    with pytest.raises(ValueError, match=r"no score\.csv.*scores"):
+    with pytest.raises(ValueError, match=r"no table score;.*scores"):
         results["score"]
     with pytest.raises(ValueError, match="does not hold a run's results"):
         open_results(tmp_path)

@@ -17,5 +17,5 @@ def test_the_worked_scores_are_the_studys_and_follow_an_edit():
     transformer = worked.index[-1]
     assert worked.whitened[transformer] == pytest.approx(scores[transformer, "wh"], abs=0.02)
 
-    edited = run_open_cells("sts", " / lengths.clip(1e-30)", "")["worked"].set_index("model")
-    assert ((edited - worked).abs() > 0.5).all(axis=None)
+    edited = run_open_cells("sts", "spearmanr", "pearsonr")["worked"].set_index("model")
+    assert (edited - worked).abs().max(axis=None) > 1

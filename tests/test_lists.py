@@ -87,3 +87,9 @@ def test_a_table_is_not_taken_for_sentences(tmp_path, name, text):
 @pytest.mark.parametrize("name", ["t.txt", "t.csv"])
 def test_a_sentence_keeps_its_commas_and_loses_the_spaces_around_it(tmp_path, name):
     assert read_lines(saved(tmp_path, " a, b \nc\t\n", name)) == ["a, b", "c"]
+
+
+def test_a_spreadsheets_tabbed_text_is_not_sentences(tmp_path):
+    (tmp_path / "pairs.txt").write_text("a b\tc d\t1\ne f\tg h\t2\n")
+    with pytest.raises(ValueError, match="it is a table"):
+        read_lines(tmp_path / "pairs.txt")

@@ -155,7 +155,7 @@ def test_the_frozen_numbers_are_the_searchs_last_choice():
 @pytest.mark.parametrize("model", ["vectors.txt", "tiny-gpt2"])
 def test_every_method_gives_a_finite_score_on_awkward_sentences(command, tiny, tmp_path, model):
     path = write_pairs(tmp_path / "p.tsv", 40, 0)
-    awkward = [("", "bad"), ("zzz", "qqq"), ("bad " * 99, "nan")]
+    awkward = [("?", "bad"), ("zzz", "qqq"), ("bad " * 99, "nan")]
     with path.open("a") as file:
         file.writelines(f"m\tp\t2014\t{n}\t{n}\t{a}\t{b}\n" for n, (a, b) in enumerate(awkward))
     code, out, err = command("sts", tiny / model, path, "--methods", ",".join(METHODS), "--json")

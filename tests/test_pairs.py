@@ -112,6 +112,7 @@ def test_columns_can_be_named(tmp_path, columns):
     ("text", "message"),
     [
         ("", "it is empty"),
+        ("s1,s2,score\na,b,1\n#NAME?,d,2\n", "line 3: #NAME"),
         ("a,b,-1\nc,d,-1\n", "all 2 scores are equal"),
         ("sentence1,sentence2,score\na,b,1\nc,d,high\n", "line 3: the score 'high'"),
         ("sentence1,sentence2,score\na,b,1\nc,d,2,5\n", "line 3 has 4 columns"),
@@ -132,9 +133,11 @@ def test_the_sts_benchmark_is_whole():
     assert {name: len(read_pairs(name)) for name in sizes} == sizes
 
 
-@pytest.mark.parametrize("last", ["Total,,6", ",,2", "Grand Total,,6", "Summe,,6"])
+@pytest.mark.parametrize(
+    "last", ["Total,,6", ",,2", "Grand Total,,6", "Summe,,6", "Average,all pairs,6"]
+)
 def test_a_spreadsheets_total_is_not_a_pair(tmp_path, last):
-    (tmp_path / "p.csv").write_text(f"a b,c d,1\n,e f,2\ng h,i j,3\nk,l,0\nm,n,0\n{last}\n")
+    (tmp_path / "p.csv").write_text(f"a b,c d,1\nd,e f,2\ng h,i j,3\nk,l,0\nm,n,0\n{last}\n")
     pairs = read_pairs(tmp_path / "p.csv")
     assert (pairs.scores.tolist(), pairs.skipped) == ([1, 2, 3, 0, 0], 1)
 
@@ -144,6 +147,17 @@ def test_a_bad_first_score_is_not_taken_for_a_header(tmp_path, score):
     (tmp_path / "p.csv").write_text(f"a b,c d,{score}\ne,f,2\ng,h,3\ni,j,1\n")
     with pytest.raises(ValueError, match="line 1: the score"):
         read_pairs(tmp_path / "p.csv")
+
+
+def test_a_row_that_lacks_a_sentence_is_skipped_with_a_warning(tmp_path, caplog):
+    pairs = read_pairs(saved(tmp_path, "s1,s2,score\na,b,1\n,c,2\naverage,mean,3\n"))
+    assert (pairs.scores.tolist(), pairs.skipped) == ([1, 3], 1)
+    assert "merged cells" in caplog.text
+
+
+def test_a_file_marked_as_utf8_is_not_read_as_anything_else(tmp_path):
+    with pytest.raises(InputError, match="marked as UTF-8"):
+        read_pairs(saved(tmp_path, FILES["excel.csv"]), encoding="cp1252")
 
 
 def test_a_column_with_no_text_is_named(tmp_path):
@@ -170,6 +184,9 @@ def test_spaces_around_a_sentence_are_dropped_and_those_inside_it_kept(tmp_path)
         ("sentence1,sentence2,score,gold\na,b,1,2\nc,d,2,1\n", "'score'.*'gold'.* each be"),
         ("sentence1,sentence2,label,relatedness_score\na,b,0,2.5\nc,d,2,1\n", "each be the score"),
         ("sentence1,sentence2,score,score\na,b,1,2\nc,d,2,1\n", "each be the score"),
+        ("s1,s2,my judgement,cosine_sim\na,b,1,0.2\nc,d,2,0.1\n", "each be the score"),
+        ("s1,s2,Human 1,Rater 2,Mean\na,b,1,2,1.5\nc,d,2,4,3\n", "each be the score"),
+        ("A a,B b,2024\na b,c d,1.5\ne f,g h,2\n", "could be its name"),
         ("a b,c d,1.5,2.5\ne f,g h,2.5,1\n", "column 3 and column 4 could each be the score"),
         ("sentence1,text1,sentence2,score\na,b,c,1\nd,e,f,2\n", "each be the first sentence"),
     ],

@@ -1,11 +1,12 @@
 """``make baseline``: run the ``test`` profile, and keep its text and tables for the tests."""
 
+import logging
 import os
 import sys
 from typing import Any
 
 from whitebook.commands import notebooks, runner
-from whitebook.common import RESOURCES, BuildError, InputError
+from whitebook.common import RESOURCES, BuildError, InputError, log
 from whitebook.files import replacing
 from whitebook.study.csv_text import to_csv
 from whitebook.study.profile import load_profile
@@ -38,6 +39,8 @@ def keep_chapter(name: str) -> None:
 
 
 if __name__ == "__main__":
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
     try:
         chapters = runner.check_chapters(sys.argv[1:])
         study = Study(load_profile("test"))
@@ -46,6 +49,7 @@ if __name__ == "__main__":
             step.result()
         os.environ["TQDM_DISABLE"] = "1"
         for chapter in chapters:
+            log.info("chapter %s", chapter)
             keep_chapter(chapter)
     except (BuildError, InputError) as error:
         sys.exit(f"error: {error}")

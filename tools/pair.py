@@ -47,6 +47,8 @@ def pair(script: Path) -> bool:
             if in_script != last:
                 return False
             _write_script(notebook, script)
+    if not script.read_text("utf-8").startswith(HEADER):  # JupyterLab adds its versions
+        _write_script(jupytext.read(script), script)
     fresh = notebooks.source(script.stem)
     fresh.metadata.paired = content(fresh)
     notebooks.write(fresh, paired)

@@ -50,11 +50,11 @@ def read_lines(path: Path, encoding: str = "utf-8-sig") -> list[str]:
 
 
 def _is_table(suffix: str, lines: list[str]) -> bool:
-    """Whether a file's name and its lines both say that it has fields beside the sentence."""
+    """Whether a file has fields beside the sentence."""
     if suffix in JSON_SUFFIXES:
         return lines[0].startswith(("{", "["))
     if suffix not in {".csv", ".tsv"}:
-        return False
+        return len(lines) > 1 and all("\t" in line for line in lines)  # as Excel's .txt is
     for separator in "\t,;":
         widths = {len(cells) for cells in csv.reader(lines, delimiter=separator)}
         if min(widths) > 1:

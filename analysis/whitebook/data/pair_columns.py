@@ -13,6 +13,7 @@ from whitebook.data.sheets import Row, Sheet
 # Whole names, compared without case, spaces or punctuation.
 FIRST = {"sentence1", "sentencea", "sent1", "text1", "texta", "s1", "word1"}
 SECOND = {"sentence2", "sentenceb", "sent2", "text2", "textb", "s2", "word2"}
+PLAIN_SCORES = {"score", "relatednessscore", "similarityscore", "similarity", "gold", "label"}
 # Parts of a name, as in relatedness_score or "Human (mean)".
 SCORE = re.compile("score|similarity|relatedness")
 SCORE_WORDS = {"sim", "gold", "label", "labels", "rating", "human"}
@@ -53,6 +54,10 @@ def _by_name(columns: list[Column]) -> list[Column] | None:
         return None
     # Beside its score, SICK has a label in words.
     scores = [column for column in scores if column.holds_numbers] or scores
+    if not any(plain(column.name) in PLAIN_SCORES for column in scores):
+        # A name such as cosine_sim only hints, so other numbers have as good a claim.
+        others = (c for c in columns if c.holds_numbers and not (c.named_as_id or _is_index(c)))
+        scores += [column for column in others if column not in scores]
     return [
         only(first, "the first sentence"),
         only(second, "the second sentence"),
@@ -70,7 +75,14 @@ def _by_shape(columns: list[Column], rows: int) -> list[Column]:
     score = only([c for c in columns if c.holds_numbers and not _is_index(c)], "the score")
     if score.named_as_id or _could_be_ids(score):
         raise DoubtError(f"{score} could hold ids, not scores")
+    if not score.name and _starts_off_the_scale(score):
+        raise DoubtError(f"the first number in {score} could be its name, not a score")
     return [*texts, score]
+
+
+def _starts_off_the_scale(column: Column) -> bool:
+    first, *rest = column.numbers or [0]
+    return first > HIGHEST_TOP_SCORE >= max(rest, default=first)
 
 
 def _is_index(column: Column) -> bool:

@@ -1,5 +1,6 @@
 """Reading scored sentence pairs from the files that benchmarks and spreadsheets produce."""
 
+import re
 from os import PathLike
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from whitebook.data.sources import SOURCES
 
 __all__ = ["Columns", "read_pairs"]
 
+SPREADSHEET_ERROR = re.compile(r"#(NAME\?|VALUE!|REF!|DIV/0!|N/A)")
 ROLES = ("first sentences", "second sentences", "scores")
 
 
@@ -53,6 +55,13 @@ def read_pairs(
             "exists. Is this an unlabelled test set, such as GLUE's?"
         )
     log.info("%s: read %s", file.name, layout.describe(ROLES))
+    if pairs.skipped:
+        log.warning(
+            "%s: rows skipped, as totals or for lacking a score or a sentence (merged cells "
+            "leave such gaps): %d",
+            file.name,
+            pairs.skipped,
+        )
     return pairs
 
 
@@ -79,8 +88,8 @@ def _read(
         first, second, score = layout.places
         by_source = columns is None and layout.header is None and layout.places == STSB_PLACES
         pairs = Pairs(
-            first=[row.cell(first) for row in scored],  # to RoBERTa, a stray space is a token
-            second=[row.cell(second) for row in scored],
+            first=[_sentence(row, first) for row in scored],
+            second=[_sentence(row, second) for row in scored],
             scores=np.array([_score(row, score) for row in scored]),
             subsets=[_subset(row, path, by_source) for row in scored],
             skipped=skipped,
@@ -126,24 +135,24 @@ def _check_widths(rows: list[Row], layout: Layout, separator: str, given: bool) 
 
 
 def _scored_rows(rows: list[Row], layout: Layout) -> list[Row]:
-    """Leave out the rows with no score, and a spreadsheet's totals."""
+    """Leave out the rows with no score, those that lack a sentence, and a spreadsheet's totals."""
     first, second, score = layout.places
     scored = [row for row in rows if not is_missing(row.cell(score))]
     for place in (first, second):
         if scored and not any(row.cell(place) for row in scored):
             raise ValueError(f"column {place + 1} has no text")
 
-    def lacks_a_sentence(row: Row) -> bool:
-        return not (row.cell(first) and row.cell(second))
+    whole = [row for row in scored if row.cell(first) and row.cell(second)]
+    # "Average, all pairs" is a total. In a list of words, "average, mean" is a pair.
+    if whole and TOTAL.fullmatch(whole[-1].cell(first)) and " " in whole[-1].cell(second):
+        whole.pop()
+    return whole
 
-    def is_subtotal(row: Row) -> bool:
-        text = row.cell(first) + row.cell(second)
-        return lacks_a_sentence(row) and (not text or bool(TOTAL.search(text)))
 
-    # At the foot of a table, a total may have any label, in any language.
-    while scored and lacks_a_sentence(scored[-1]):
-        scored.pop()
-    return [row for row in scored if not is_subtotal(row)]
+def _sentence(row: Row, place: int) -> str:
+    if SPREADSHEET_ERROR.fullmatch(row.cell(place)):
+        raise ValueError(f"line {row.line}: {row.cell(place)} is a spreadsheet's error, not text")
+    return row.cell(place)  # with no spaces around it, since to RoBERTa each is a token
 
 
 def _score(row: Row, place: int) -> float:

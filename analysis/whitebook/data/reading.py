@@ -1,5 +1,6 @@
 """What every reader of a user's file shares: its bytes, its text, and errors that name it."""
 
+import codecs
 import csv
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,6 +39,8 @@ def read_bytes(path: Path, member: str = "") -> bytes:
 def decode(data: bytes, encoding: str) -> str:
     """Text without byte-order marks, of which files joined end to end have several."""
     text = data.decode(encoding)
+    if data.startswith(codecs.BOM_UTF8) and not codecs.lookup(encoding).name.startswith("utf-8"):
+        raise ValueError(f"it is marked as UTF-8, not {encoding}; drop --encoding")
     if "\0" in text:
         raise UnicodeError("it holds NUL bytes")
     return text.removeprefix("\ufeff").replace("\n\ufeff", "\n")

@@ -18,7 +18,7 @@ FORMATS = {
     ".parquet", ".pq", ".arrow", ".feather", ".ipc", ".orc", ".avro", ".lance",
     ".xlsx", ".xls", ".ods", ".db", ".sqlite", ".sqlite3", ".duckdb", ".sql",
     ".h5", ".hdf", ".hdf5", ".nc", ".zarr", ".mat", ".rds", ".rda", ".rdata", ".mtx",
-    ".pkl", ".pickle", ".joblib", ".skops", ".kv", ".ftz", ".magnitude", ".msgpack",
+    ".pkl", ".pickle", ".joblib", ".skops", ".kv", ".model", ".ftz", ".magnitude", ".msgpack",
     ".pt", ".pth", ".ckpt", ".safetensors", ".onnx", ".gguf", ".keras", ".pb", ".tflite",
     ".faiss", ".index", ".ann", ".fvecs", ".bvecs", ".ivecs", ".fbin",
     ".zip", ".tar", ".tgz", ".7z", ".rar", ".zst", ".zstd", ".lz4", ".lzma", ".br",

@@ -1,5 +1,6 @@
 """What ``compare`` takes for a method: one of our names, a transformer, or a function."""
 
+import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from whitebook.common import Array, InputError, log
+from whitebook.maths.whitening import METHODS as WHITENINGS
 from whitebook.methods.table import METHODS, ON_SENTENCES, Method
 from whitebook.models.tokens import Sentences
 
@@ -47,7 +49,8 @@ def _labelled(methods: Any) -> dict[str, Any]:
 def _candidate(label: str, method: Any) -> Candidate:
     if isinstance(method, str):
         if method not in METHODS:
-            raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
+            hint = ". It gives the same cosines as whiten" if method in WHITENINGS else ""
+            raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}{hint}")
         return Candidate(METHODS[method], needs_tokens=METHODS[method] not in ON_SENTENCES)
     if isinstance(method, type):
         raise InputError(f"method {label} is a class; give an instance, {method.__name__}()")
@@ -58,7 +61,17 @@ def _candidate(label: str, method: Any) -> Candidate:
             f"method {label} must be a name, a scikit-learn transformer or a function "
             f"f(fit, X); got {type(method).__name__}"
         )
+    if inspect.isfunction(method) and not _takes_two(method):
+        raise InputError(f"method {label} must take two arrays, as in f(fit, X)")
     return Candidate(_on_arrays(label, method), needs_tokens=False)
+
+
+def _takes_two(function: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(function).bind("fit", "X")
+    except TypeError:
+        return False
+    return True
 
 
 def _refitting(label: str, transformer: Any) -> OnArrays:
@@ -95,6 +108,8 @@ def _on_arrays(label: str, function: OnArrays) -> Method:
         vectors = np.where(scored.sentences.any(axis=1, keepdims=True), vectors, 0)
         if not np.isfinite(vectors).all():
             raise InputError(f"method {label} gave NaN or infinity on {scored.model.label}")
+        if not vectors.any():
+            raise InputError(f"method {label} gave only zeros on {scored.model.label}")
         return vectors
 
     return method

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from os import PathLike, fspath
 from typing import Any
 
-from whitebook.common import Array, InputError, log
+from whitebook.common import Array, InputError
 from whitebook.data.catalogue import as_data, find_data, tokenised
 from whitebook.data.dataset import Data, Pairs
 from whitebook.evaluation.candidates import Candidate
@@ -48,8 +48,6 @@ def encode(model: Model, data: Data, candidates: Mapping[str, Candidate]) -> Sen
         raise InputError(
             f"{model.label} knows no word of {data.label}; is the language or case right?"
         )
-    if data.pairs.skipped:
-        log.warning("rows that are no scored pair, skipped: %d", data.pairs.skipped)
     report_flaws(model, encoded.empty, encoded.truncated)
     return encoded
 

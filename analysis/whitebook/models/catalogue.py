@@ -46,6 +46,8 @@ def find_model(
     model = _with_prompt(_pin(name, download), prompt)
     if not model.is_static:
         return replace(model, precision="" if precision == "float32" else precision)
+    if model.label in SOURCES:
+        encoding = ""  # a registered table's is known, and the flag is for the user's files
     file = TableFile(model.label, model.revision, encoding, model.path)
     is_read = download or read_vectors(file).cached
     return replace(model, content=file.content() if is_read else "", table=file.open)

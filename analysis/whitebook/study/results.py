@@ -50,7 +50,7 @@ class Results:
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self:
             raise InputError(
-                f"{self.folder} has no {name}.csv; was it a run with --only, or an older one? "
+                f"{self.folder} has no table {name}; was it a run with --only, or an older one? "
                 f"It has {', '.join(self.names)}"
             )
         return from_csv((self.folder / f"{name}.csv").read_text(encoding="utf-8-sig"))
