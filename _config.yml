@@ -16,7 +16,10 @@ parse:
 sphinx:
   local_extensions:
     offline: book/_ext
+  recursive_update: true
   config:
+    # With a search box there, the theme adds a second header, which takes the menu's handler.
+    html_theme_options: {navbar_persistent: []}
     html_math_renderer: svg
     html_show_search_summary: false # fetching the excerpts fails when the book is read from disk
     html_context: {default_mode: auto}

@@ -275,11 +275,12 @@ say(
 
 # %% tags=["prose", "nbval-ignore-output"]
 say(
-    f"The profile was *{plain(run['profile']['name'])}*. Its tasks took {run['core_hours']:.2f} hours of "
+    f"The profile was *{plain(run['profile']['name'])}*. Its steps took {run['core_hours']:.2f} hours of "
     f"processor time, summed over cores, on {hardware['cores']} cores of {plain(hardware['processor'])}, "
     f"with device {plain(', '.join(hardware['devices']))}. The software was "
     + ", ".join(f"{name} {plain(version)}" for name, version in run["software"].items())
-    + ". The file `results/run.json` holds the whole profile."
+    + ". The file `results/run.json` holds the whole profile. Tables that were added later are not counted "
+    "there; `results/provenance.csv` gives the commit, device and time of each."
 )
 
 # %% [markdown]

@@ -139,5 +139,5 @@ answer.outliers(study["parts"], list(static))
 say(
     f"[**Is there something better?**](instead.ipynb) {better(study['comparison'])}",
     f"This copy of the book ran the profile *{plain(study.run['profile']['name'])}*. Every result in it, and "
-    "every sentence that depends on one, was computed from that run.",
+    "every sentence that depends on one, was computed from its tables.",
 )

@@ -65,6 +65,17 @@ def test_a_page_is_whole(book, page, name):
             assert not link.fragment or f'id="{link.fragment}"'.encode() in target
 
 
+@pytest.mark.parametrize("width", [390, 900])
+def test_a_tap_opens_the_menu_and_the_contents(book, page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto((book / "sts.html").as_uri())
+    page.locator(".primary-toggle:visible").click()
+    page.get_by_role("link", name="Verdicts", exact=True).click()
+    expect(page.locator("article h1").first).to_contain_text("Verdicts")
+    page.locator(".secondary-toggle:visible").click()
+    expect(page.get_by_role("link", name="The rules", exact=True)).to_be_in_viewport()
+
+
 def test_search_finds_a_chapter(book, page):
     page.goto(f"{(book.parent / 'search.html').as_uri()}?q=Mahalanobis")
     expect(page.locator("#search-results")).to_contain_text("Five ways to whiten")

@@ -50,7 +50,8 @@ def better(comparison: pd.DataFrame) -> str:
     others = ours[~ours.model.isin(harmed.model)].query("task == 'average - whiten'")
     return (
         effects(others, "In place of whitening, `recommended`, which trains nothing,")
-        + " "
+        + " That is not like with like: only `recommended` mixes in spelling, and is fitted on "
+        + "distinct sentences. "
         + effects(harmed, "Against leaving the model alone, `recommended`")
     )
 
