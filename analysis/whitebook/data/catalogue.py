@@ -68,7 +68,7 @@ def as_data(pairs: Pairs, label: str) -> Data:
 
 def limited(data: Data, limit: int | None) -> Data:
     """At most ``limit`` evenly spaced pairs."""
-    return data if limit is None else data.take(_spaced(len(data.pairs), limit))
+    return data if limit is None else data.take(spaced(len(data.pairs), limit))
 
 
 def tokenised(data: Data) -> Data:
@@ -85,7 +85,7 @@ def remainder(parts: Sequence[Data], tests: Sequence[Data], limit: int | None = 
     kept = np.flatnonzero([pair not in tested for pair in pairs.skeletons()])
     if len(kept) < FEWEST_TUNING:
         raise InputError(f"only {len(kept)} pairs of corpus and dev are in no test set")
-    data = as_data(pairs.take(kept[_spaced(len(kept), limit)]), "the tuning pairs")
+    data = as_data(pairs.take(kept[spaced(len(kept), limit)]), "the tuning pairs")
 
     tested_sentences = {sentence for pair in tested for sentence in pair}
     places = {sentence: place for place, sentence in enumerate(data.pairs.sentences)}
@@ -95,7 +95,8 @@ def remainder(parts: Sequence[Data], tests: Sequence[Data], limit: int | None = 
     return Tuning(**vars(data), separate=np.array(separate))
 
 
-def _spaced(size: int, limit: int | None) -> Array:
+def spaced(size: int, limit: int | None) -> Array:
+    """At most ``limit`` evenly spaced positions among ``size``."""
     return np.linspace(0, size - 1, min(limit or size, size)).round().astype(int)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from whitebook.cache.steps import Step, step
 from whitebook.common import Array, Arrays, InputError
-from whitebook.data.catalogue import find_data
+from whitebook.data.catalogue import find_data, spaced
 from whitebook.maths.frequency import popular
 from whitebook.models.steps import Encoding
 from whitebook.study.materials import Materials
@@ -60,7 +60,7 @@ def sample_sentences(encodings: list[Encoding], source: tuple[str, str]) -> Arra
     data = encodings[0].data
     vectors = [encoding.encoded().sentences for encoding in encodings]
     numbers_a_pair = 2 * sum(each.shape[1] for each in vectors)
-    kept = _spaced(len(data.pairs), MOST_SENTENCE_NUMBERS // numbers_a_pair)
+    kept = spaced(len(data.pairs), MOST_SENTENCE_NUMBERS // numbers_a_pair)
     arrays = {
         "models": np.array([encoding.label for encoding in encodings]),
         "kinds": np.array([encoding.model.kind for encoding in encodings]),
@@ -78,7 +78,7 @@ def sample_tokens(model: str, words: Step, ranking: Step, popular_percent: float
     """Some of the token states that the chapter on shape measures."""
     sampled, ranks = words.result(), ranking.result()["ranks"]
     count, width = sampled["words"].shape
-    kept = _spaced(count, MOST_TOKEN_NUMBERS // width)
+    kept = spaced(count, MOST_TOKEN_NUMBERS // width)
     ids = sampled["ids"][kept]
     return {
         "models": np.array([model]),
@@ -108,10 +108,6 @@ def open_tokens(arrays: Arrays) -> TokenSample:
     """The record that stored token states make."""
     vectors = _unpacked("vectors", arrays)
     return TokenSample(str(arrays["models"][0]), vectors, arrays["ranks"], arrays["popular"])
-
-
-def _spaced(count: int, most: int) -> Array:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
 
 
 def _packed(name: str, vectors: Array) -> Arrays:
