@@ -367,7 +367,7 @@ if "coverage" in study and len(short):
 # | paper, Eq. 2 | The covariance is not divided by the number of vectors, so Eq. 1 gives covariance $I/N$, not $I$. | We divide it. No cosine changes. |
 # | paper, Table 1 | GloVe6B has 40,000 words. | It has 400,000. |
 # | paper, Eq. 5, 6, 8, 9 | With these signs, the embeddings and the [discriminator](glossary.md#discriminator) do not oppose each other in a bounded game. And the sum over words is in both Eq. 8 and Eq. 9. | We follow their code: the discriminator lowers a class-weighted cross-entropy, and the embeddings raise it. |
-# | paper, Figures 2, 3 | A new [PCA](glossary.md#pca) of whitened vectors is taken as evidence, though such vectors have no strongest direction. | We draw it, but judge by a measure that no rotation changes and that whitening does not cap. |
+# | paper, Figures 2, 3 | A new [PCA](glossary.md#pca) of whitened vectors is taken as evidence, though such vectors have no strongest direction. | We test that picture as the paper's claim, and add a test of a word's neighbours, which no rotation changes. |
 # | slides, *-cor* methods | The features are not divided by their standard deviations, so the output is not white. | We divide first. |
 # | slides, Cholesky | $W = L^\top$. | With vectors in rows and $L L^\top = \Sigma^{-1}$, $W = L$. |
 # | slides, the five methods | They are offered as alternatives, without saying when they differ. | We show that their cosines are identical, unless dimensions are dropped. |

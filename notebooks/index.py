@@ -28,8 +28,10 @@ from whitebook.notebook import (
     Codes,
     Gains,
     answer,
+    budget,
     by_claim,
     finding,
+    lineup,
     open_study,
     plain,
     say,
@@ -108,6 +110,12 @@ if study.has("codes") and study.has("code_means"):
 # %% tags=["prose"]
 if study.has("conclusions"):
     by_claim(study)
+    say(
+        lineup(study["models"]),
+        budget(tables["chosen"]),
+        "Claims (v) and (vi) are judged on how the table differs from BERT, and not on BERT alone. Claims (iii) and (iv) are judged with the authors' "
+        "two ways of fitting the whitening, [which matter](removes.ipynb#the-contrast-depends-on-the-fit).",
+    )
 say(
     f"This copy of the book ran the [profile](glossary.md#profile) named *{plain(study.run['profile']['name'])}*. Its numbers are "
     "filled in from that run's tables, and each finding is printed only if they bear it out."

@@ -77,8 +77,8 @@ if len(chosen):
     is_table = real.model.isin(static)
     by_authors, networks = real[is_table & (real.recipe == "authors")], real[~is_table]
     finding(
-        "Only in part for a [static model](glossary.md#static-model), which is a table with one vector for each word. And so far "
-        "not at all for a [transformer](glossary.md#contextual-model), such as BERT.\n\n"
+        "Only in part for a [static model](glossary.md#static-model), which is a table with one vector for each word. And we see "
+        "no sign of it in a [transformer](glossary.md#contextual-model), such as BERT.\n\n"
         "To check, we train a new classifier to tell frequent words from rare ones. It scores 1 if it is perfect, and 0.5 if it "
         "can only guess, as it would if frequency were gone. With RFD as the authors' code runs it, that score "
         f"falls {each(by_authors, lambda row: f'from {row.probe_before:.2f} to {row.probe:.2f}')}. For the "
@@ -125,7 +125,7 @@ else:
 # last layers (Eq. 7 to 10). The paper calls the trained model [*Fdeb*](glossary.md#fdeb), for "frequency debiased".
 #
 # The code that the authors released does not do quite what their equations say. So we have two
-# [*recipes*](glossary.md#recipe) for RFD.
+# [*recipes*](glossary.md#recipe) for RFD, one to follow each. We wrote both ourselves, and never run their program.
 #
 # | | the authors' code | the paper's equations |
 # |---|---|---|

@@ -322,7 +322,9 @@ by_whitening, by_rfd, rfd_first = (
     on_test[on_test.contrast == name] for name in ("wh - vanilla", "Fdeb - vanilla", "Fdeb-wh - wh")
 )
 helped, harmed = by_rfd.query("low > 0"), by_rfd.query("high < 0")
-setback = f", and it harms {names_of(harmed.model)}" if len(harmed) else ""
+setback = (
+    f". As far as we could train them, it harms {names_of(harmed.model)}" if len(harmed) else ""
+)
 finding(
     f"Whitening helps every model, by {span(by_whitening.value)} points. RFD is less dependable. It clearly helps only "
     f"{names_of(helped.model)}{setback}.",
@@ -330,7 +332,7 @@ finding(
     instead=f"whitening changes the score by {span(by_whitening.value)}, and RFD by {span(by_rfd.value)}.",
 )
 finding(
-    "If you are going to whiten anyway, RFD is not worth running first. At best it changes the whitened score by "
+    "If you are going to whiten anyway, none of our runs of RFD was worth doing first. At best it changes the whitened score by "
     f"{number(rfd_first.value.max(), signed=True)}.",
     holds=rfd_first.value.max() < MARGIN,
     instead=f"running RFD first changes the whitened score by {each(rfd_first)}.",

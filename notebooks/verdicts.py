@@ -41,10 +41,10 @@ from whitebook.notebook import (
     say,
     span,
     table,
-    verdicts_in_short,
     with_recipe,
 )
 from whitebook.study.chapters.verdicts import AUTHORS_COMMAND
+from whitebook.study.chapters.verdicts.rules import OWN
 
 study = open_study(profile, overrides, models, seed, results, out)
 
@@ -56,8 +56,6 @@ if study.has("conclusions"):
     static = study["models"].query("kind == 'static'").model
     chosen = with_recipe("chosen", study["chosen"]).query("control == ''").drop_duplicates("model")
     transformers = chosen[~chosen.model.isin(static)]
-    verdicts_in_short(study)
-    by_claim(study)
 
 
 def rows_of(test):
@@ -80,13 +78,62 @@ def seeds_of(model):
     return "one random seed" if count == 1 else f"{count:.0f} random seeds"
 
 
+def with_exchanged_fits():
+    """What whitening adds after RFD to the tables, and to the transformers, with each other's fit."""
+    fits = study["fits"].query("state == 'Fdeb'")
+    is_table = fits.model.isin(static)
+    of_tables = fits[is_table & (fits.fit == "scored sentences")]
+    return of_tables, fits[~is_table & (fits.fit == "word types")]
+
+
+# %% tags=["prose"]
+COUNTS = ("none", "one", "two", "three", "four", "five", "six", "seven")
+if tested:
+    overall = study["conclusions"].set_index("claim")
+    held = overall[overall.verdict == "reproduced"]
+    gain, unopposed, then_whitened = map(figure_of, ("ii", "ii-unopposed", "iii"))
+    near = rows_of("iii").query("verdict == 'inconclusive'")
+    on_transformers = rfd_on_transformers(study, lambda row: number(row.value, signed=True))
+    finding(
+        f"**Judged on their scores, {COUNTS[len(held)]} of the paper's seven claims hold in our runs.** We could test "
+        f"{COUNTS[(held.basis != OWN).sum()]} of those only on {name_of(followed)}, a table of word vectors that is our "
+        f"[stand-in](glossary.md#stand-in) for GloVe. RFD lifts its [score](glossary.md#score) by {number(gain.value)} points, and "
+        "whitening then adds nothing. For a transformer such as BERT, whitening still adds much after RFD. That is the paper's pattern.\n\n"
+        f"Claim (ii), that RFD helps, stays open. {on_transformers} Claim (iii), that whitening adds nothing to RFD for a table of "
+        f"word vectors, stays open too: for {names_of(near.model)} it is too close to call.\n\n"
+        "**Of the paper's explanations, the main one holds:** for its three transformers, whitening does more than remove frequency. "
+        f"Others fare less well. Half of RFD's gain for {name_of(followed)} remains when we switch off the part of RFD that removes "
+        "frequency. And frequency is still in the vectors after whitening, though the paper's pictures no longer show it.",
+        holds="explanation" in overall
+        and list(overall.index[overall.verdict == "inconclusive"]) == ["ii", "iii"]
+        and list(overall.index[overall.basis != OWN]) == ["iii", "v", "vi"]
+        and gain.verdict == then_whitened.verdict == overall.explanation["iv"] == "reproduced"
+        and overall.own_run["iv"] == 3
+        and 0.4 < unopposed.value / gain.value < 0.6
+        and overall.explanation["vii"] == "not reproduced",
+        instead="the verdicts are as follows.",
+    )
+if {"iii", "iv"} <= tested and "fits" in study:
+    of_tables, of_transformers = with_exchanged_fits()
+    finding(
+        "**The contrast between tables and transformers rests on the authors' two ways of fitting the whitening.** They fit it on a table's "
+        "vocabulary, but on a transformer's sentences. [Exchange the two fits](removes.ipynb#the-contrast-depends-on-the-fit), and the pattern "
+        f"reverses: after RFD, whitening adds {span(of_tables.value)} points to the tables, and takes {span(-of_transformers.value)} from "
+        "the transformers. The verdicts use the authors' fits.",
+        holds=of_tables.low.min() > 0 > of_transformers.high.max(),
+        instead=f"with the authors' two fits exchanged, whitening after RFD adds {each(of_tables)}, and {each(of_transformers)}.",
+    )
+if tested:
+    by_claim(study)
+
 # %% [markdown]
 # ## How to read a verdict
 #
-# The paper lists four results, which are claims (i) to (iv). We take three more from its sections 3 and 6. Each claim
-# reports what was measured, usually a [score](glossary.md#score): how well a model agrees with people about which
-# sentences are alike. For most claims, the paper also explains why the scores came out so. The scores can be right and
-# the explanation wrong, so each gets its own [verdict](glossary.md#verdict):
+# The paper's section 5.3 lists four results, which are claims (i) to (iv). We take (v) from its section 6, (vi) from its
+# conclusion, and (vii) from its section 3. Each claim reports what was measured, usually a
+# [score](glossary.md#score): how well a model agrees with people about which sentences are alike. For most claims, the
+# paper also explains why the scores came out so. The scores can be right and the explanation wrong, so each gets its
+# own [verdict](glossary.md#verdict):
 #
 # - **Reproduced**: we find what the paper expects.
 # - **Not reproduced**: we find clear evidence against it.
@@ -128,8 +175,8 @@ if "i" in tested:
 # We score each model before and after RFD. RFD trains the vectors against an
 # [adversary](glossary.md#discriminator), a classifier that tries to tell frequent words from rare ones.
 #
-# The paper explains the gain by the removal of frequency. If that is right, two things follow. RFD must beat the same
-# training with the labels "frequent" and "rare" shuffled. And the same training with no adversary must gain nothing.
+# The paper takes RFD to remove frequency and do nothing else. If that is right, two things follow. RFD must beat the
+# same training with the labels "frequent" and "rare" shuffled. And the same training with no adversary must gain nothing.
 # Evidence: [the gains of every model](sts.ipynb#the-differences), and
 # [RFD beside those two controls](rfd.ipynb#is-the-gain-the-adversarys).
 
@@ -144,6 +191,19 @@ if "ii" in tested:
         holds=gain.low < gain.paper < gain.high and min(gain.low, labels.low, unopposed.low) > 0,
         instead=f"RFD changes the score by {each(rows_of('ii'))}.",
     )
+    by_equations = study["gains"].query("split == 'test' and recipe == 'equations'")
+    if "ii-equations" in tested:
+        whole, by_labels = (
+            one(by_equations[by_equations.contrast == f"Fdeb - {other}"], followed)
+            for other in ("vanilla", "shuffled labels")
+        )
+        finding(
+            "That is with the [recipe](glossary.md#recipe) of the authors' code, which starts a table from random numbers. By the paper's "
+            f"equations the gain is only {estimate(whole, signed=False)}, but there the explanation does hold: shuffled labels gain nothing.",
+            holds=0 < whole.low < whole.high < gain.low
+            and abs(by_labels.value - whole.value) < 0.5,
+            instead=f"RFD by the paper's equations changes the score by {estimate(whole)}.",
+        )
     gnews = one(rows_of("ii"), "gnews-sample")
     if "gnews-sample" in set(rows_of("ii").model):
         finding(
@@ -181,8 +241,24 @@ if "ii" in tested and len(transformers):
         say(
             f"We tried only [part of the paper's settings](rfd.ipynb#choosing-a-setting) for {names_of(short.model)}, "
             "and a transformer's score can [swing widely during training](rfd.ipynb#a-transformer-epoch-by-epoch). "
-            "Trying them all, with several seeds, would settle the claim for these models. That needs a GPU."
+            "The intervals leave out that unsteadiness, which [can outweigh these gains](manual/limits.md#rfd). "
+            "To settle the claim for these models would take all the settings, several seeds, and more test pairs. That needs a GPU."
         )
+
+# %% tags=["prose"]
+if {"ii", "iv-leace", "vii-before"} <= tested:
+    erased = study["leace"].query("split == 'test' and measure == 'LEACE - vanilla'")
+    of_table, of_networks = one(erased, followed), erased[~erased.model.isin(static)]
+    bias = rows_of("vii-before")
+    table_bias, network_bias = one(bias, followed), bias[~bias.model.isin(static)]
+    finding(
+        "The paper also says that GloVe gains more than the transformers because it has the stronger frequency bias. Our numbers fit that. "
+        f"The first two components of {name_of(followed)} correlate {number(table_bias.value, 2)} with frequency, and the transformers' "
+        f"{span(network_bias.value, 2)}. Erasing frequency with no training, by [LEACE](glossary.md#leace), gains the table "
+        f"{number(of_table.value)} points, and the transformers only {span(of_networks.value)}.",
+        holds=table_bias.low > network_bias.high.max() and of_table.low > of_networks.high.max(),
+        instead=f"erasing frequency with no training gains {each(erased)}.",
+    )
 
 # %% [markdown]
 # ## (iii) For static models, whitening adds nothing to RFD
@@ -213,10 +289,16 @@ if {"iii", "iii-leace"} <= tested:
         finding(
             f"The result does not carry over to {names_of(others.model)}. After RFD, whitening adds "
             f"{estimate(others.iloc[0], signed=False)}, which is too close to call. After LEACE, it clearly adds "
-            f"{span(other_tables('iii-leace').value)} points. Running the paper's own three static models would settle the claim.",
+            f"{span(other_tables('iii-leace').value)} points. To settle the claim would take the paper's own three static models, and perhaps more test pairs.",
             holds=list(others.verdict) == ["inconclusive"]
             and (other_tables("iii-leace").verdict == "not reproduced").all(),
             instead=f"whitening adds {each(rows_of('iii-leace'))} after LEACE.",
+        )
+    if "iii-equations" in tested:
+        finding(
+            f"The recipe matters too. When RFD follows the paper's equations, and not the authors' code, whitening adds {each(rows_of('iii-equations'))}.",
+            holds=(rows_of("iii-equations").low > 0).all(),
+            instead=f"whitening adds {each(rows_of('iii-equations'))} after RFD by the paper's equations.",
         )
 
 # %% [markdown]
@@ -239,12 +321,17 @@ if {"iv", "iv-leace"} <= tested:
         f"After RFD, whitening adds {span(after_rfd.value)} points. By itself that shows little, since our runs of RFD "
         f"[leave frequency in the vectors](rfd.ipynb#is-frequency-gone){harm}. "
         f"But whitening also adds {span(after_leace.value)} points after LEACE. So it does more than remove frequency, in the "
-        "paper's own sense of that: what a linear classifier can read.",
+        "paper's own sense of that: what a linear classifier can read. All this is with whitening fitted on the scored sentences, as the authors fit it.",
         holds=(after_rfd.low > 0).all()
         and (after_leace.verdict == "reproduced").all()
         and (transformers.probe > 0.85).all(),
         instead=f"whitening adds {each(after_rfd)} after RFD, and {each(after_leace)} after LEACE.",
     )
+    if "iv-size" in tested:
+        size = rows_of("iv-size").iloc[0]
+        say(
+            f"The paper states the size for {name_of(size.model)}: it reports {number(size.paper)}, and we find {estimate(size, signed=False)}."
+        )
 
 # %% [markdown]
 # ## (v) Rare words hurt GloVe, and not BERT
@@ -271,13 +358,14 @@ if {"iv", "iv-leace"} <= tested:
 claim(study, "v")
 if {"v-authors", "v-repeat"} <= tested:
     theirs, years, paired = map(figure_of, ("v-authors", "v-repeat", "v-repeat-paired"))
-    bert = one(rows_of("v-repeat"), "bert")
+    bert, bert_rest = (one(rows_of(test), "bert") for test in ("v-repeat", "v-repeat-rest"))
     known, within = figure_of("v-repeat-known"), figure_of("v-repeat-within")
     finding(
-        f"The paper's own pairs and ranking cannot settle the claim: there the trend of {name_of(followed)} is {estimate(theirs)}. The other years "
-        f"do settle it. Their mean trend is {estimate(years)}, a fall that is {number(-paired.value)} points steeper than BERT's. So rare words "
-        f"hurt the static model more than they hurt BERT. Whether they hurt BERT at all is open, since its own trend is {estimate(bert)}.",
-        holds=theirs.verdict == bert.verdict == "inconclusive"
+        f"We can [redraw the paper's curves](frequency.ipynb#the-authors-ranks-and-the-other-years), but our stricter test is inconclusive on its pairs and ranking: there the trend of {name_of(followed)} is {estimate(theirs)}. The other years "
+        f"decide. Their mean trend is {estimate(years)}, a fall that is {number(-paired.value)} points steeper than BERT's. So rare words "
+        f"hurt the static model more than they hurt BERT. That is all that the verdict covers, for they may hurt BERT as well. "
+        f"Its own trend is {estimate(bert)}, and {estimate(bert_rest)} without the largest cluster.",
+        holds=theirs.verdict == bert.verdict == bert_rest.verdict == "inconclusive"
         and years.verdict == paired.verdict == "reproduced",
         instead=f"the trend is {estimate(theirs)} by the authors' ranks, and {estimate(years)} over the other years.",
     )
@@ -306,8 +394,10 @@ if {"vi-wh-authors-paired", "vi-Fdeb-repeat-paired"} <= tested:
     deciding = evidence[evidence.decides & (evidence.model == followed)]
     finding(
         f"For whitening, the claim holds on the paper's own pairs. From the commonest words to the rarest, its gain for {name_of(followed)} "
-        f"grows by {estimate(own, signed=False)} points. That trend is {estimate(paired, signed=False)} points above BERT's.",
-        holds=set(deciding[deciding.test.str.startswith("vi-wh")].verdict) == {"reproduced"},
+        f"grows by {estimate(own, signed=False)} points. That trend is {estimate(paired, signed=False)} points above BERT's, mostly because "
+        "BERT's gain shrinks.",
+        holds=set(deciding[deciding.test.str.startswith("vi-wh")].verdict) == {"reproduced"}
+        and paired.value > 2 * own.value,
         instead=f"the trend in whitening's gain is {estimate(own)}, and {estimate(paired)} beside BERT's.",
     )
     own, paired = figure_of("vi-Fdeb-authors"), figure_of("vi-Fdeb-authors-paired")
@@ -319,6 +409,22 @@ if {"vi-wh-authors-paired", "vi-Fdeb-repeat-paired"} <= tested:
         and all(figure_of(f"vi-{name}-repeat-paired").low > 0 for name in ("wh", "Fdeb")),
         instead=f"the trend in RFD's gain is {estimate(own)}, and {estimate(paired)} beside BERT's.",
     )
+    unseen = study["further_trends"].query(
+        "model == @followed and control == '' and kept == 'all pairs' and scheme == 'within subsets, without overlap'"
+    )
+    theirs, years = (
+        unseen[(unseen.data == data) & (unseen.measure != "vanilla")]
+        for data in ("the authors' ranks", "the other years")
+    )
+    if len(theirs) and len(years):
+        finding(
+            "A harder test keeps to one source of text at a time, and leaves out the pairs that also served for training or choosing. On the "
+            f"{theirs.pairs.iloc[0]:,.0f} of the paper's pairs that are left, neither trend is clear. In the other years both are, and the "
+            f"gains grow by {span(years.value)} points.",
+            holds=(theirs.low < 0).all() and (theirs.high > 0).all() and (years.low > 0).all(),
+            instead=f"within sources and on unseen pairs, the gains grow by {span(theirs.value)} on the paper's pairs, "
+            f"and by {span(years.value)} in the other years.",
+        )
 
 # %% [markdown]
 # ## (vii) The first two components track frequency before whitening, and not after
@@ -329,9 +435,10 @@ if {"vi-wh-authors-paired", "vi-Fdeb-repeat-paired"} <= tested:
 # [log frequency rank](glossary.md#frequency-rank), and take the correlation. Its whole interval must be above 0.1 before
 # whitening, and below 0.1 after. A correlation of 0.1 explains one percent of the variance.
 #
-# The paper's explanation is that whitening removed the frequency. If so, the two directions that held it should have
-# lost it. But algebra tells us the result of that test in advance, so we add a test of our own that could go either
-# way. Evidence: [the pictures](anisotropy.ipynb#is-frequency-in-the-shape), and
+# From the pictures, the paper infers that whitening removes the frequency bias. If that were why the picture changed, the
+# two directions that held frequency would have lost it. Algebra tells us in advance that they cannot, so this verdict is on the
+# paper's argument, and no data could reverse it. We add a test of our own that could go either way.
+# Evidence: [the pictures](anisotropy.ipynb#is-frequency-in-the-shape), and
 # [our own test](anisotropy.ipynb#ask-the-neighbours).
 
 # %% tags=["prose"]
@@ -352,6 +459,19 @@ if {"vii-before", "vii-whitened"} <= tested:
         f"about as frequent as it is, with a correlation of {span(rows_of('vii-whitened').value, 2)}.",
         holds=(rows_of("vii-whitened").low > 0.1).all(),
         instead=f"a word's frequency correlates {span(rows_of('vii-whitened').value, 2)} with its neighbours' after whitening.",
+    )
+    share = (
+        study["frequency"]
+        .query("measure == 'cosine share'")
+        .pivot(index="model", columns="state", values="value")
+    )
+    weakened = rows_of("vii-fall").query("low > 0")
+    finding(
+        f"The paper is right that whitening makes frequency count for less. The neighbours' correlation falls a little for {names_of(weakened.model)}. "
+        f"And frequency's share of the cosine was as much as {share.raw.max():.1f}%, and is now at most {share.whitened.max():.1f}%, as it must be when no direction may "
+        "stand out. Whitening removes frequency's extra weight, and keeps the information.",
+        holds=len(weakened) and weakened.value.max() < 0.2 and (share.whitened < share.raw).all(),
+        instead=f"frequency's share of the cosine is {span(share.raw, 1, '%')} before whitening, and {span(share.whitened, 1, '%')} after.",
     )
 
 # %% [markdown]

@@ -55,7 +55,7 @@ from whitebook.show.theme import (
     SKY,
     WIDTH,
 )
-from whitebook.show.verdicts import by_claim, claim, rfd_on_transformers, verdicts_in_short
+from whitebook.show.verdicts import by_claim, claim, rfd_on_transformers
 from whitebook.study.recipes import is_as_published, with_recipe
 from whitebook.study.reference import published
 from whitebook.study.tables import MARGIN, RANDOM
@@ -127,7 +127,6 @@ __all__ = [
     "stripe",
     "table",
     "typed",
-    "verdicts_in_short",
     "when_it_helps",
     "with_recipe",
 ]

@@ -33,7 +33,7 @@ def test_models_that_were_trained_alike_share_a_sentence():
         ("c", "equations", False, 3, 2000, 10),
     ]
     assert budget(pd.DataFrame(rows, columns=columns)) == (
-        "For a and b, we trained RFD by the authors' code, and tried every setting that the paper "
-        "tries. For c, we trained RFD by the paper's equations, and had only a short budget: "
-        "3 epochs of 2,000 pairs (30 steps)."
+        "For a and b, our RFD followed the authors' code, and we tried every setting that the "
+        "paper tries. For c, our RFD followed the paper's equations, and we had only a short "
+        "budget: 3 epochs of 2,000 pairs (30 steps)."
     )

@@ -147,6 +147,6 @@ def budget(chosen: pd.DataFrame) -> str:
         effort = "tried every setting that the paper tries" if row.full_grid else short
         groups.setdefault((sources[row.recipe], effort), []).append(row.model)
     return " ".join(
-        f"For {names_of(models)}, we trained RFD by {source}, and {effort}."
+        f"For {names_of(models)}, our RFD followed {source}, and we {effort}."
         for (source, effort), models in groups.items()
     )

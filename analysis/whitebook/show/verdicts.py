@@ -6,9 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from whitebook.show.findings import finding, one
 from whitebook.show.names import readable
-from whitebook.show.prose import each, estimate, name_of, names_of, number, say
+from whitebook.show.prose import each, estimate, names_of, number, say
 from whitebook.show.summary import MARKS, MEASURED
 from whitebook.show.tables import table
 from whitebook.study.chapters.verdicts.claims import CLAIMS
@@ -30,12 +29,6 @@ CONDITIONS = {
     "by the authors recipe": "trained by the authors' code",
     "before less after": "the fall under whitening",
 }
-OUTCOMES = {
-    "reproduced": "holds",
-    "not reproduced": "is not reproduced",
-    "inconclusive": "stays open",
-}
-COUNTS = ("none", "one", "two", "three", "four", "five", "six", "seven")
 
 
 def marked(verdict: str) -> str:
@@ -176,40 +169,3 @@ def rfd_on_transformers(study: Any, describe: Callable[[Any], str]) -> str:
         if outcome in set(outcomes)
     ]
     return f"RFD {' It '.join(changes)}" if changes else ""
-
-
-def verdicts_in_short(study: Any) -> None:
-    """What held, in the words that the verdicts and the opening page share."""
-    evidence, overall = study["evidence"], study["conclusions"].set_index("claim")
-    glove = evidence.model.iloc[0]
-    gain, unopposed, then_whitened = (
-        one(evidence[evidence.test == test], glove) for test in ("ii", "ii-unopposed", "iii")
-    )
-    near = evidence.query("test == 'iii' and verdict == 'inconclusive'")
-    held = overall[overall.verdict == "reproduced"]
-    transformers = rfd_on_transformers(study, lambda row: number(row.value, signed=True))
-    finding(
-        f"**Judged on their scores, {COUNTS[len(held)]} of the paper's seven claims hold in our "
-        "runs.** We could test "
-        f"{COUNTS[(held.basis != OWN).sum()]} of those only on {name_of(glove)}, a table of word "
-        "vectors that is our [stand-in](glossary.md#stand-in) for GloVe. RFD lifts its "
-        f"[score](glossary.md#score) by {number(gain.value)} points, and whitening then adds "
-        "nothing. For a transformer such as BERT, whitening still adds much after RFD. That is "
-        "the paper's pattern.\n\n"
-        f"Claim (ii), that RFD helps, {OUTCOMES.get(overall.verdict['ii'])}. {transformers} "
-        "Claim (iii), that whitening adds nothing to RFD for a table of word vectors, stays open: "
-        f"for {names_of(near.model)} it is too close to call.\n\n"
-        "**The paper's explanations of its scores fare less well.** Half of RFD's gain for "
-        f"{name_of(glove)} remains when we switch off the part of RFD that removes frequency. And "
-        "frequency is still in the vectors after whitening, though the paper's pictures no longer "
-        "show it.",
-        holds="explanation" in overall
-        and set(overall.index) - set(held.index) <= {"ii", "iii"}
-        and overall.verdict["iii"] == "inconclusive"
-        and list(overall.index[overall.basis != OWN]) == ["iii", "v", "vi"]
-        and gain.verdict == then_whitened.verdict == "reproduced"
-        and len(near)
-        and 0.4 < unopposed.value / gain.value < 0.6
-        and overall.explanation["vii"] == "not reproduced",
-        instead="the verdicts are as follows.",
-    )

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from whitebook.study.materials import Materials
 
 __all__ = ["AUTHORS_COMMAND"]
-READS = ("chosen",)
+READS = ("chosen", "fits", "frequency", "further_trends", "gains", "leace")
 
 
 def plan(materials: "Materials") -> list[TableStep]:
