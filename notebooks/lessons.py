@@ -79,12 +79,12 @@ if study.has("conclusions"):
     explained = concluded.get("explanation", pd.Series("not run", concluded.index))
     finding(
         "**[The paper](glossary.md#the-paper) that we set out from was right about the gain.** Most of [its seven claims](verdicts.ipynb) "
-        "hold on our scores, and none fails. It was also right that whitening does more for a transformer than remove word frequency. "
+        "hold on our scores. One fails as far as we could train: that its [way of removing frequency](glossary.md#rfd) helps transformers too. The paper was right that whitening does more for a transformer than remove word frequency. "
         "But frequency is still there after whitening: common words still lie next to common words. Our test has two limits. We "
         "trained its transformers only briefly, and in place of its tables of word vectors we had [stand-ins](glossary.md#stand-in), "
         "which are other tables of the same kind.",
         holds=(verdicts == "reproduced").sum() > 3
-        and "not reproduced" not in set(verdicts)
+        and list(verdicts.index[verdicts == "not reproduced"]) == ["ii"]
         and list(explained[["iv", "vii"]]) == ["reproduced", "not reproduced"],
         instead=f"{(verdicts == 'reproduced').sum()} of the paper's seven claims are reproduced.",
     )

@@ -692,12 +692,15 @@ if len(by_epoch):
         true[true.measure == name]
         for name in ("Fdeb - vanilla", "Fdeb-wh - wh", "probe fall", "Fdeb - previous")
     )
-    collapsed = change.query("value < -10 and epoch == 1")
-    mended = change[change.model.isin(collapsed.model)].drop_duplicates("model", keep="last")
+    first, last = (change.drop_duplicates("model", keep=end) for end in ("first", "last"))
+    fell = (first.value < -10).to_numpy()
     finding(
-        f"The first epoch is a collapse: it costs {names_of(collapsed.model)} {span(-collapsed.value)} points. Then the score climbs back. "
-        f"The change from the start is {at_last_epoch(mended)}.",
-        holds=len(collapsed) and (mended.low.to_numpy() > collapsed.high.to_numpy()).all(),
+        f"The first epoch harms every transformer. It costs {each(first, lambda row: number(-row.value))}. The score then climbs back "
+        f"for {names_of(first.model[fell])}, which fell furthest. In the end, the change from the start is {at_last_epoch(last)}.",
+        holds=(first.epoch == 1).all()
+        and (first.high < 0).all()
+        and fell.any()
+        and (last.low.to_numpy() > first.high.to_numpy())[fell].all(),
         instead=f"training changes the score by {span(change.value)}.",
     )
     finding(
@@ -711,9 +714,25 @@ if len(by_epoch):
         holds=falls.value.abs().max() < 0.05,
         instead=f"the probe's AUC changes by {span(-falls.value, 3)}.",
     )
+    longest = change[change.model == change.model[change.epoch.idxmax()]]
+    if len(longest) > 2:
+        peak, end = longest.loc[longest.value.idxmax()], longest.iloc[-1]
+        finding(
+            f"A few more epochs do not close the gap. We scored {name_of(end.model)} up to epoch {end.epoch}, and saw no rise "
+            f"after epoch {peak.epoch}.",
+            holds=peak.high < 0
+            and (longest.query("epoch >= @peak.epoch").value.diff().dropna() < 0).all()
+            and peak.epoch < end.epoch,
+            instead=f"{name_of(end.model)} does best at epoch {peak.epoch}, with a change of {estimate(peak)}.",
+        )
     twins = by_epoch.query("measure == 'Fdeb - control' and control == 'shuffled labels'")
     if len(twins):
-        say(f"RFD's lead over the same training with shuffled labels is {at_last_epoch(twins)}.")
+        finding(
+            "The harm is not the price of removing frequency, for the same training with shuffled labels does more harm still. "
+            f"RFD's lead over it is {at_last_epoch(twins)}.",
+            holds=(twins.low > 0).all() and (last[last.model.isin(twins.model)].high < 0).all(),
+            instead=f"RFD's lead over the same training with shuffled labels is {at_last_epoch(twins)}.",
+        )
     rising = climb.drop_duplicates("model", keep="last").query("low > 0")
     say(
         (
@@ -770,6 +789,15 @@ if len(networks):
         f"and none lowers the probe's AUC by more than {number(max(networks.probe_fall.max(), 0), 3)}. Each run had one "
         "random [seed](glossary.md#seed), and the intervals do not show how much another seed would differ."
     )
+    if len(lost := networks[networks.collapsed]):
+        runs = listed(
+            f"{name_of(row['model'])} at strength {row['lambda']:g}" for _, row in lost.iterrows()
+        )
+        say(
+            f"A run has *collapsed* if it stays over ten points below the pretrained model. That happened to {runs}. To check that our "
+            "shortcut with padding is not the cause of a collapse, `tests/slow/test_padded_loop.py` compares five steps on DistilBERT, at the "
+            "authors' setting, with those of a plain loop that has all the padding."
+        )
 
 # %% tags=["prose"]
 by_rate = study["hypotheses"].query("hypothesis == 'rate'")

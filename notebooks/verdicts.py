@@ -23,6 +23,8 @@ results = None  # a finished run to draw from; with all five left alone, the pub
 out = None  # a folder in which to leave the tables as CSV and the figures as SVG
 
 # %% tags=["setup"]
+import pandas as pd
+
 from whitebook.notebook import (
     MEASURED,
     budget,
@@ -99,13 +101,15 @@ if tested:
         f"{COUNTS[(held.basis != OWN).sum()]} of those only on {name_of(followed)}, a table of word vectors that is our "
         f"[stand-in](glossary.md#stand-in) for GloVe. RFD lifts its [score](glossary.md#score) by {number(gain.value)} points, and "
         "whitening then adds nothing. For a transformer such as BERT, whitening still adds much after RFD. That is the paper's pattern.\n\n"
-        f"Claim (ii), that RFD helps, stays open. {on_transformers} Claim (iii), that whitening adds nothing to RFD for a table of "
-        f"word vectors, stays open too: for {names_of(near.model)} it is too close to call.\n\n"
+        f"Claim (ii), that RFD helps, fails as far as we could train. {on_transformers} The paper trains for longer, and may be right there. "
+        f"Claim (iii), that whitening adds nothing to RFD for a table of word vectors, stays open: for {names_of(near.model)} it is too close to call.\n\n"
         "**Of the paper's explanations, the main one holds:** for its three transformers, whitening does more than remove frequency. "
         f"Others fare less well. Half of RFD's gain for {name_of(followed)} remains when we switch off the part of RFD that removes "
         "frequency. And frequency is still in the vectors after whitening, though the paper's pictures no longer show it.",
         holds="explanation" in overall
-        and list(overall.index[overall.verdict == "inconclusive"]) == ["ii", "iii"]
+        and overall.verdict.drop(held.index).to_dict()
+        == {"ii": "not reproduced", "iii": "inconclusive"}
+        and not transformers.full_grid.any()
         and list(overall.index[overall.basis != OWN]) == ["iii", "v", "vi"]
         and gain.verdict == then_whitened.verdict == overall.explanation["iv"] == "reproduced"
         and overall.own_run["iv"] == 3
@@ -228,21 +232,22 @@ if "ii" in tested and len(transformers):
         "seeds": transformers.seeds,
     }
     table(transformers[[]].assign(**runs))
-    by_command = [
-        row.model
-        for _, row in transformers.iterrows()
-        if is_as_published(row) and all(row[key] == AUTHORS_COMMAND[key] for key in AUTHORS_COMMAND)
-    ]
-    if by_command:
+    faithful = [row.model for row in transformers.itertuples() if is_as_published(row)]
+    by_command = study["search"].query("model in @faithful").merge(pd.DataFrame([AUTHORS_COMMAND]))
+    if len(by_command):
+        collapsed = by_command[by_command.collapsed]
         say(
-            f"For {names_of(by_command)}, that is the setting of the command that the authors published."
+            "Each is the model's best run on the dev pairs. The authors also published one command, for BERT, with strength "
+            f"{AUTHORS_COMMAND['lambda']:g}, learning rate {AUTHORS_COMMAND['rate']:g} and {AUTHORS_COMMAND['epoch']} epochs. "
+            f"At that setting, the dev score changes by {each(by_command, lambda row: estimate(row, column='gain'))}."
+            + (f" So {names_of(collapsed.model)} collapsed there." if len(collapsed) else "")
         )
     if len(short := transformers[~transformers.full_grid]):
         say(
             f"We tried only [part of the paper's settings](rfd.ipynb#choosing-a-setting) for {names_of(short.model)}, "
             "and a transformer's score can [swing widely during training](rfd.ipynb#a-transformer-epoch-by-epoch). "
             "The intervals leave out that unsteadiness, which [can outweigh these gains](manual/limits.md#rfd). "
-            "To settle the claim for these models would take all the settings, several seeds, and more test pairs. That needs a GPU."
+            "To settle the claim beyond those settings would take the rest of them, several seeds, and more test pairs. That needs a GPU."
         )
 
 # %% tags=["prose"]
@@ -497,9 +502,9 @@ if {"vii-before", "vii-whitened"} <= tested:
 # Tests that rest on training have three more rules.
 #
 # - **Limited training** can show that RFD does something, but not that it does nothing. To refute a claim, we must have
-#   tried all the paper's settings, or the command that its authors published. A failure with that command refutes the
-#   claim only at the command's own [setting](glossary.md#setting). Where we tried neither, the test's result says
-#   "short budget".
+#   tried all the paper's settings, or the [setting](glossary.md#setting) of the command that its authors published. That
+#   command names BERT, and we apply it to the other transformers too. A failure then refutes the claim only at the
+#   settings that we tried. Where we tried neither, the test's result says "short budget".
 # - **A run has collapsed** if it ends over ten points below the unchanged model on the dev pairs. That counts against
 #   claim (ii). It decides nothing else, since whitening would only be repairing the damage.
 # - **Where a model was trained by both [recipes](glossary.md#recipe)**, the one that the run's

@@ -17,8 +17,8 @@ contextual:
   extendable: true
   keep_cosines: false
 per_model:
-  bert: {lambdas: [0.1], curves: true} # the authors' own command, and their Figure 6
-  distilbert: {lambdas: [0.02]}
+  bert: {curves: true} # for the authors' Figure 6
+  distilbert: {epochs: [1, 3, 5, 10], controls: [shuffled labels]}
   roberta: {lambdas: [0.02]}
 
 # The searches of `paper`, and then two small ones for a Matryoshka model, which is slow on a CPU.

@@ -77,7 +77,7 @@ def test_the_edition_says_what_made_each_table_for_each_model():
     expected |= {(n, model) for n in samples.NAMES for model in edition.sample(n)["models"]}
     record = edition["provenance"]
     assert set(zip(record.table, record.model, strict=True)) == expected
-    assert len(record) == len(expected)
+    assert not record.duplicated(["table", "model", "commit"]).any()
     assert record.commit.str.fullmatch("[0-9a-f]{7,}").all()
 
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from whitebook.study.materials import Materials
 
 __all__ = ["AUTHORS_COMMAND"]
-READS = ("chosen", "fits", "frequency", "further_trends", "gains", "leace")
+READS = ("chosen", "fits", "frequency", "further_trends", "gains", "leace", "search")
 
 
 def plan(materials: "Materials") -> list[TableStep]:
