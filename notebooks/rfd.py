@@ -359,14 +359,12 @@ if len(trials):
     def tried(values):
         return ", ".join(f"{value:g}" for value in sorted(set(values)))
 
-    grid = trials.groupby(["model", "recipe"], sort=False).agg(
-        **{
-            STRENGTH_COLUMN: ("lambda", tried),
-            "learning rate": ("rate", tried),
-            "epochs": ("epoch", tried),
-        }
-    )
-    table(grid.reset_index().replace({"recipe": MEASURED}))
+    # A run that was stopped early has a row of its own.
+    scored_at = trials.groupby(["model", "recipe", "lambda", "rate"]).epoch.transform(tried)
+    alike = trials.assign(epochs=scored_at).groupby(["model", "recipe", "epochs"], sort=False)
+    grid = alike.agg(**{STRENGTH_COLUMN: ("lambda", tried), "learning rate": ("rate", tried)})
+    grid = grid.reset_index()[["model", "recipe", STRENGTH_COLUMN, "learning rate", "epochs"]]
+    table(grid.replace({"recipe": MEASURED}))
 
 
 # %%
@@ -710,7 +708,7 @@ if len(by_epoch):
         instead=f"training changes the whitened score by {span(whitened.value)}.",
     )
     finding(
-        f"Through all this, frequency stays where it was: the probe's AUC never moves by more than {number(falls.value.abs().max(), 2)}.",
+        f"Through all these runs of RFD, frequency stays where it was: the probe's AUC never moves by more than {number(falls.value.abs().max(), 2)}.",
         holds=falls.value.abs().max() < 0.05,
         instead=f"the probe's AUC changes by {span(-falls.value, 3)}.",
     )

@@ -179,7 +179,8 @@ if "i" in tested:
 # We score each model before and after RFD. RFD trains the vectors against an
 # [adversary](glossary.md#discriminator), a classifier that tries to tell frequent words from rare ones.
 #
-# The paper takes RFD to remove frequency and do nothing else. If that is right, two things follow. RFD must beat the
+# The paper takes RFD to remove frequency and do nothing else, so we read it as crediting that with the whole gain.
+# If that is right, two things follow. RFD must beat the
 # same training with the labels "frequent" and "rare" shuffled. And the same training with no adversary must gain nothing.
 # Evidence: [the gains of every model](sts.ipynb#the-differences), and
 # [RFD beside those two controls](rfd.ipynb#is-the-gain-the-adversarys).
@@ -240,13 +241,17 @@ if "ii" in tested and len(transformers):
             "Each is the model's best run on the dev pairs. The authors also published one command, for BERT, with strength "
             f"{AUTHORS_COMMAND['lambda']:g}, learning rate {AUTHORS_COMMAND['rate']:g} and {AUTHORS_COMMAND['epoch']} epochs. "
             f"At that setting, the dev score changes by {each(by_command, lambda row: estimate(row, column='gain'))}."
-            + (f" So {names_of(collapsed.model)} collapsed there." if len(collapsed) else "")
+            + (
+                f" For {names_of(collapsed.model)} that is a collapse, and we trained no further, though such a score may recover."
+                if len(collapsed)
+                else ""
+            )
         )
     if len(short := transformers[~transformers.full_grid]):
         say(
             f"We tried only [part of the paper's settings](rfd.ipynb#choosing-a-setting) for {names_of(short.model)}, "
             "and a transformer's score can [swing widely during training](rfd.ipynb#a-transformer-epoch-by-epoch). "
-            "The intervals leave out that unsteadiness, which [can outweigh these gains](manual/limits.md#rfd). "
+            "The intervals leave out that unsteadiness, and even [a change of precision and processor](manual/limits.md#rfd) can outweigh these gains. "
             "To settle the claim beyond those settings would take the rest of them, several seeds, and more test pairs. That needs a GPU."
         )
 

@@ -71,6 +71,9 @@ def by_claim(study: Any) -> None:
         if reason := CLAIMS[row.claim].reason:
             explained = f"*{reason}.* {_grouped(models, 'explanation', row.explanation)}"
         scored = _grouped(models, "verdict", row.verdict)
+        failed = study["evidence"].query("claim == @row.claim and verdict == 'not reproduced'")
+        if failed[failed.decides].short_budget.any():
+            scored += " It fails at the settings that we tried, which are few of the paper's."
         lines.append([f"[{heading}](verdicts.ipynb#{anchor})", scored, explained])
     # In Markdown, since the book resolves no link in HTML; the box gives it a result table's look.
     rows = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
