@@ -236,7 +236,7 @@ def test_a_profile_extends_another_and_takes_dotted_overrides(tmp_path):
     (tmp_path / "mine.yml").write_text("extends: cpu\nstatic: {rates: [1e-3]}\n")
     profile = load_profile(str(tmp_path / "mine.yml"), {"static.seeds": 2})
     assert (profile.name, profile.static.rates, profile.static.seeds) == ("mine", [0.001], 2)
-    assert profile.search("distilbert", "contextual").lambdas == [0.02]
+    assert profile.search("roberta", "contextual").lambdas == [0.02]
     assert load_profile("paper").stand_ins == {}
 
 
