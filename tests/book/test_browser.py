@@ -175,6 +175,7 @@ def test_a_tap_or_a_key_enlarges_a_figure_and_the_page_says_so(book, page):
 
 def test_panels_stack_on_a_phone_and_nowhere_else(book, page):
     def shapes(width):
+        page.goto("about:blank")  # or resizing asks for images, and leaving cancels them
         page.set_viewport_size({"width": width, "height": 800})
         page.goto((book / "sts.html").as_uri())
         return page.locator("picture img").evaluate_all("l => l.map(i => i.height / i.width)")
