@@ -34,6 +34,7 @@ from whitebook.notebook import (
     Gains,
     answer,
     finding,
+    names_of,
     number,
     open_study,
     rows_with,
@@ -77,9 +78,11 @@ if study.has("conclusions"):
     concluded = study["conclusions"].set_index("claim")
     verdicts = concluded.verdict
     explained = concluded.get("explanation", pd.Series("not run", concluded.index))
+    refuting = rows_with(study["model_verdicts"], claim="ii", verdict="not reproduced")
     finding(
         "**[The paper](glossary.md#the-paper) that we set out from was right about the gain.** Most of [its seven claims](verdicts.ipynb) "
-        "hold on our scores. One fails as far as we could train: that its [way of removing frequency](glossary.md#rfd) helps transformers too. The paper was right that whitening does more for a transformer than remove word frequency. "
+        "hold on our scores. It claims that its [way of removing frequency](glossary.md#rfd) helps transformers too, and that fails on "
+        f"{names_of(refuting.model)}, as far as we could train. The paper was right that whitening does more for a transformer than remove word frequency. "
         "But frequency is still there after whitening: common words still lie next to common words. Our test has two limits. We "
         "trained its transformers only briefly, and in place of its tables of word vectors we had [stand-ins](glossary.md#stand-in), "
         "which are other tables of the same kind.",

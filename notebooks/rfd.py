@@ -691,14 +691,14 @@ if len(by_epoch):
         for name in ("Fdeb - vanilla", "Fdeb-wh - wh", "probe fall", "Fdeb - previous")
     )
     first, last = (change.drop_duplicates("model", keep=end) for end in ("first", "last"))
-    fell = (first.value < -10).to_numpy()
+    climbed = last.low.to_numpy() > first.high.to_numpy()
     finding(
         f"The first epoch harms every transformer. It costs {each(first, lambda row: number(-row.value))}. The score then climbs back "
-        f"for {names_of(first.model[fell])}, which fell furthest. In the end, the change from the start is {at_last_epoch(last)}.",
+        f"for {names_of(first.model[climbed])}, which fell furthest. In the end, the change from the start is {at_last_epoch(last)}.",
         holds=(first.epoch == 1).all()
         and (first.high < 0).all()
-        and fell.any()
-        and (last.low.to_numpy() > first.high.to_numpy())[fell].all(),
+        and climbed.any()
+        and (first.value[~climbed] > first.value[climbed].max()).all(),
         instead=f"training changes the score by {span(change.value)}.",
     )
     finding(

@@ -27,6 +27,7 @@ import pandas as pd
 
 from whitebook.notebook import (
     MEASURED,
+    answer,
     budget,
     by_claim,
     claim,
@@ -46,7 +47,6 @@ from whitebook.notebook import (
     with_recipe,
 )
 from whitebook.study.chapters.verdicts import AUTHORS_COMMAND
-from whitebook.study.chapters.verdicts.rules import OWN
 
 study = open_study(profile, overrides, models, seed, results, out)
 
@@ -80,14 +80,6 @@ def seeds_of(model):
     return "one random seed" if count == 1 else f"{count:.0f} random seeds"
 
 
-def with_exchanged_fits():
-    """What whitening adds after RFD to the tables, and to the transformers, with each other's fit."""
-    fits = study["fits"].query("state == 'Fdeb'")
-    is_table = fits.model.isin(static)
-    of_tables = fits[is_table & (fits.fit == "scored sentences")]
-    return of_tables, fits[~is_table & (fits.fit == "word types")]
-
-
 # %% tags=["prose"]
 COUNTS = ("none", "one", "two", "three", "four", "five", "six", "seven")
 if tested:
@@ -98,10 +90,10 @@ if tested:
     on_transformers = rfd_on_transformers(study, lambda row: number(row.value, signed=True))
     finding(
         f"**Judged on their scores, {COUNTS[len(held)]} of the paper's seven claims hold in our runs.** We could test "
-        f"{COUNTS[(held.basis != OWN).sum()]} of those only on {name_of(followed)}, a table of word vectors that is our "
+        f"{COUNTS[(held.own_run == 0).sum()]} of those only on {name_of(followed)}, a table of word vectors that is our "
         f"[stand-in](glossary.md#stand-in) for GloVe. RFD lifts its [score](glossary.md#score) by {number(gain.value)} points, and "
         "whitening then adds nothing. For a transformer such as BERT, whitening still adds much after RFD. That is the paper's pattern.\n\n"
-        f"Claim (ii), that RFD helps, fails as far as we could train. {on_transformers} The paper trains for longer, and may be right there. "
+        f"Claim (ii), that RFD helps, fails as far as we could train. {on_transformers} The paper tries more settings and more epochs, and may be right at those. "
         f"Claim (iii), that whitening adds nothing to RFD for a table of word vectors, stays open: for {names_of(near.model)} it is too close to call.\n\n"
         "**Of the paper's explanations, the main one holds:** for its three transformers, whitening does more than remove frequency. "
         f"Others fare less well. Half of RFD's gain for {name_of(followed)} remains when we switch off the part of RFD that removes "
@@ -110,7 +102,7 @@ if tested:
         and overall.verdict.drop(held.index).to_dict()
         == {"ii": "not reproduced", "iii": "inconclusive"}
         and not transformers.full_grid.any()
-        and list(overall.index[overall.basis != OWN]) == ["iii", "v", "vi"]
+        and list(overall.index[overall.own_run == 0]) == ["iii", "v", "vi"]
         and gain.verdict == then_whitened.verdict == overall.explanation["iv"] == "reproduced"
         and overall.own_run["iv"] == 3
         and 0.4 < unopposed.value / gain.value < 0.6
@@ -118,7 +110,9 @@ if tested:
         instead="the verdicts are as follows.",
     )
 if {"iii", "iv"} <= tested and "fits" in study:
-    of_tables, of_transformers = with_exchanged_fits()
+    fits = study["fits"].query("state == 'Fdeb'").rename(columns={"fit": "contrast"})
+    by_fit = answer.Contrasts(fits, list(static))
+    of_tables, of_transformers = by_fit.static("scored sentences"), by_fit.contextual("word types")
     finding(
         "**The contrast between tables and transformers rests on the authors' two ways of fitting the whitening.** They fit it on a table's "
         "vocabulary, but on a transformer's sentences. [Exchange the two fits](removes.ipynb#the-contrast-depends-on-the-fit), and the pattern "

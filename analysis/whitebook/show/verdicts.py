@@ -58,7 +58,7 @@ def conclusions(rows: pd.DataFrame) -> None:
 
 def by_claim(study: Any) -> None:
     """Show each claim's two verdicts and their models, with a link to its evidence."""
-    if "explanation" not in study["conclusions"]:  # an older run
+    if "fails_on_short_budget" not in study["conclusions"]:  # an older run
         conclusions(study["conclusions"])
         return
     lines = [["The paper's claim", "Does it hold in our runs?", "Does its explanation hold?"]]
@@ -71,8 +71,7 @@ def by_claim(study: Any) -> None:
         if reason := CLAIMS[row.claim].reason:
             explained = f"*{reason}.* {_grouped(models, 'explanation', row.explanation)}"
         scored = _grouped(models, "verdict", row.verdict)
-        failed = study["evidence"].query("claim == @row.claim and verdict == 'not reproduced'")
-        if failed[failed.decides].short_budget.any():
+        if row.fails_on_short_budget:
             scored += " It fails at the settings that we tried, which are few of the paper's."
         lines.append([f"[{heading}](verdicts.ipynb#{anchor})", scored, explained])
     # In Markdown, since the book resolves no link in HTML; the box gives it a result table's look.

@@ -208,6 +208,25 @@ def test_the_authors_own_command_can_refute_but_not_if_its_recipe_went_unrecorde
     assert judged(tables).verdict["ii"] == "inconclusive"
 
 
+@pytest.mark.parametrize(
+    ("noise", "is_marked"),
+    [({}, False), (HARMED, True), (HARMED | {(GLOVE, "Fdeb"): 3.0}, False)],
+    ids=["nothing fails", "only the short run fails", "the whole grid fails too"],
+)
+def test_a_claim_is_marked_if_only_a_short_budget_refutes_it(noise, is_marked, monkeypatch):
+    tables = measure(noise, bert={"full_grid": False})
+    tables["search"] = pd.DataFrame([AUTHORS_COMMAND | {"model": BERT}])
+    models = [Judged(name, name, kind) for name, kind in KINDS.items()]
+    found = judge_claims(models, tables, {})
+    assert found["conclusions"].set_index("claim").fails_on_short_budget["ii"] == is_marked
+
+    said = []
+    monkeypatch.setattr(page, "say", said.append)
+    page.by_claim(found)
+    (line,) = (line for line in said[0].splitlines() if "[(ii)" in line)
+    assert ("at the settings that we tried" in line) == is_marked
+
+
 def test_a_collapse_counts_against_rfd_and_says_nothing_of_whitening_after_it():
     found = verdicts(noise={(BERT, "Fdeb"): 5}, bert={"full_grid": False, "collapsed": True})
     assert found[["ii", "iv"]].tolist() == ["not reproduced", "inconclusive"]

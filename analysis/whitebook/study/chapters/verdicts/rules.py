@@ -43,7 +43,7 @@ def judge_claims(models: list[Judged], tables: Tables, sizes: Sizes) -> Tables:
     by_model = _by_model(evidence)
     released = evidence.assign(claim=evidence.test, ours=evidence.value)
     return {
-        "conclusions": _by_claim(by_model),
+        "conclusions": _by_claim(by_model, evidence),
         "model_verdicts": by_model,
         "evidence": evidence,
         "claims": released[RELEASED],
@@ -212,11 +212,13 @@ def deciding(by_model: pd.DataFrame, column: str) -> pd.DataFrame:
     return ran[ran.among == OWN] if OWN in set(ran.among) else ran
 
 
-def _by_claim(by_model: pd.DataFrame) -> pd.DataFrame:
+def _by_claim(by_model: pd.DataFrame, evidence: pd.DataFrame) -> pd.DataFrame:
+    failed = evidence.query("decides and verdict == 'not reproduced'")
     rows = []
     for numeral, claim in CLAIMS.items():
         ran = by_model[(by_model.claim == numeral) & (by_model.verdict != "not run")]
         scored, explained = deciding(ran, "verdict"), deciding(ran, "explanation")
+        refuting = failed[(failed.claim == numeral) & failed.model.isin(scored.model)]
         rows.append({
             "claim": numeral,
             "statement": claim.statement,
@@ -228,5 +230,6 @@ def _by_claim(by_model: pd.DataFrame) -> pd.DataFrame:
             "reason": claim.reason,
             "explanation": combine(explained.explanation) if claim.reason else "",
             "explanation_basis": next(iter(explained.among), ""),
+            "fails_on_short_budget": not refuting.empty and refuting.short_budget.all(),
         })  # fmt: skip
     return pd.DataFrame(rows)
