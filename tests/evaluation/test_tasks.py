@@ -72,6 +72,17 @@ def test_ties_gain_nothing_from_a_sorted_file():
     assert 70 < (found < 500).sum() < 130
 
 
+@pytest.mark.parametrize("count", [1, 10, 499])
+def test_ties_fall_as_in_a_stable_sort_whatever_the_processor(count):
+    queries, documents = np.sign(np.random.default_rng(1).normal(size=(2, 500, 8)), dtype="f4")
+    own = np.arange(500)
+    scores = queries @ documents.T
+    scores[own, own] = -np.inf
+    shuffle = np.random.default_rng(0).permutation(500)
+    expected = shuffle[np.argsort(-scores[:, shuffle], axis=1, kind="stable")[:, :count]]
+    np.testing.assert_array_equal(top(queries, documents, count, own), expected)
+
+
 def accuracies(X, rows):
     draws = Scorer(Classify.of_labels(rows), X, BOOTSTRAP).draws(PLAIN)
     return {metric: each[0] for metric, each in draws.items()}

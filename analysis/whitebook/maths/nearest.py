@@ -29,7 +29,17 @@ def top(queries: Array, documents: Array, count: int, own: Array | None = None) 
         scores, skipped = queries[start : start + size] @ shuffled.T, own[start : start + size]
         (rows,) = np.nonzero(skipped >= 0)
         scores[rows, place_of[skipped[rows]]] = -np.inf
-        best = np.argpartition(scores, -count, axis=1)[:, -count:]
-        order = np.argsort(-np.take_along_axis(scores, best, axis=1), axis=1, kind="stable")
-        found.append(shuffle[np.take_along_axis(best, order, axis=1)])
+        found.append(shuffle[_largest(scores, count)])
     return np.vstack(found)
+
+
+def _largest(scores: Array, count: int) -> Array:
+    """The columns of each row's ``count`` largest scores, best first. A tie goes to the left.
+
+    ``np.argpartition`` would settle a tie differently on each kind of processor.
+    """
+    least = np.partition(scores, -count, axis=1)[:, [-count]]
+    rows, columns = np.divmod(np.flatnonzero(scores >= least), scores.shape[1])
+    ranked = columns[np.lexsort((-scores[rows, columns], rows))]
+    starts = np.searchsorted(rows, np.arange(len(scores)))
+    return ranked[starts[:, None] + np.arange(count)]
