@@ -59,6 +59,17 @@ def test_a_textbook_reduction_is_scikit_learns(ours, theirs):
     np.testing.assert_allclose(abs(ours(X, 5)(X)), abs(theirs.fit_transform(X)), atol=1e-4)
 
 
+@pytest.mark.parametrize("k", [5, WIDTH])
+@pytest.mark.parametrize("rows", [WIDTH // 2, ROWS])
+def test_rounding_does_not_change_the_random_rotation(rows, k):
+    """Some models leave a coordinate at zero, and a small collection leaves directions empty."""
+    X = planted(np.linspace(3, 1, WIDTH), 0.5)[:rows].astype(np.float64)
+    X[:, :3] = 0
+    noises = np.random.default_rng(0).normal(size=(2, *X.shape)) * 1e-9
+    one, other = (textbook.random_rotation(X + noise, k).matrix for noise in noises)
+    np.testing.assert_allclose(one, other, atol=1e-5)
+
+
 def test_itq_only_turns_and_comes_nearer_to_the_signs_than_chance_or_faiss():
     X = unit(planted(np.linspace(3, 1, WIDTH), 0.5))
     centred = X - X.mean(axis=0)

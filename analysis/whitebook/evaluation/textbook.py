@@ -10,7 +10,7 @@ import numpy as np
 from whitebook.common import Array
 from whitebook.maths.compression import sample_rows
 from whitebook.maths.moments import Moments
-from whitebook.maths.principal import eigen
+from whitebook.maths.principal import diagonal_signs, eigen
 from whitebook.maths.whitening import Transform
 
 Fit = Callable[[Array, int], Transform]
@@ -32,10 +32,15 @@ def svd(rows: Array, k: int) -> Transform:
 
 
 def random_rotation(rows: Array, k: int) -> Transform:
-    """PCA, and then a rotation that spreads the variance over all the axes."""
+    """PCA, and then a rotation that spreads the variance over all the axes.
+
+    Rounding can flip a component, or mix two of equal variance. So the new axes are drawn in the
+    rows' own space, and depend only on what the components span.
+    """
     first = pca(rows, k)
-    rotation = np.linalg.qr(np.random.default_rng(0).normal(size=(k, k))).Q
-    return Transform(first.mean, first.matrix @ rotation)
+    drawn = np.random.default_rng(0).normal(size=first.matrix.shape)
+    rotation, triangle = np.linalg.qr(first.matrix.T @ drawn)
+    return Transform(first.mean, first.matrix @ rotation * diagonal_signs(triangle))
 
 
 def itq(rows: Array, k: int) -> Transform:
