@@ -150,7 +150,7 @@ if codes:
             "at worst": cases.value.min(),
             "neighbours found": largest(method, query, cut).value,
         })  # fmt: skip
-    table(study.keep("compression_advice", pd.DataFrame(advice)), 0)
+    table(study.keep("compression_advice", pd.DataFrame(advice)))
     say(
         f"A whole vector takes {span(rows_with(searches, method='floats').bytes, 0)} bytes. The scores are means of "
         f"{codes.describe()}, with 95% [intervals](glossary.md#interval). The neighbours are from [a larger collection](#a-larger-collection)."
