@@ -113,7 +113,8 @@ if study.has("conclusions"):
     say(
         lineup(study["models"]),
         budget(tables["chosen"]),
-        "Claims (v) and (vi) are judged on how the table differs from BERT, and not on BERT alone. Claims (iii) and (iv) are judged with the authors' "
+        "Claims (v) and (vi) are judged on how the table differs from BERT, and not on BERT alone. Where the paper's own pairs cannot tell, "
+        "pairs from other years decide. Claims (iii) and (iv) are judged with the authors' "
         "two ways of fitting the whitening, [which matter](removes.ipynb#the-contrast-depends-on-the-fit).",
     )
 say(

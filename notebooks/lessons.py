@@ -70,7 +70,7 @@ if gains:
     on_trained = rows_with(gains.of("whiten", "trained"), task="search")
     finding(
         "**A trained model has already learned how much weight each direction deserves**, and full whitening throws that away. "
-        f"In search, [it costs such a model](helps.ipynb) {number(-on_trained.gain.mean(), 0)} points out of a hundred, on average.",
+        f"In search, [it costs such a model](helps.ipynb) {number(-on_trained.gain.mean())} points out of a hundred, on average.",
         holds=(on_trained.gain < 0).mean() > 0.9,
         instead=f"whitening changes a trained model's search by {span(on_trained.gain)} points.",
     )
@@ -79,16 +79,23 @@ if study.has("conclusions"):
     verdicts = concluded.verdict
     explained = concluded.get("explanation", pd.Series("not run", concluded.index))
     refuting = rows_with(study["model_verdicts"], claim="ii", verdict="not reproduced")
+    of_tables = rows_with(study["model_verdicts"], claim="iii")
+    by_table = of_tables.get("explanation", pd.Series("not run", of_tables.index))
+    fitting, unexplained = (
+        of_tables[by_table == verdict] for verdict in ("reproduced", "not reproduced")
+    )
     finding(
         "**[The paper](glossary.md#the-paper) that we set out from was right about the gain.** Most of [its seven claims](verdicts.ipynb) "
         "hold on our scores. It claims that its [way of removing frequency](glossary.md#rfd) helps transformers too, and that fails on "
         f"{names_of(refuting.model)}, as far as we could train. The paper was right that whitening does more for a transformer than remove word frequency. "
-        "But frequency is still there after whitening: common words still lie next to common words. Our test has two limits. We "
+        f"That it mostly removes frequency from a table holds for {names_of(fitting.model)}, but not for {names_of(unexplained.model)}. "
+        "And frequency is still there after whitening: common words still lie next to common words. Our test has two limits. We "
         "trained its transformers only briefly, and in place of its tables of word vectors we had [stand-ins](glossary.md#stand-in), "
         "which are other tables of the same kind.",
         holds=(verdicts == "reproduced").sum() > 3
         and list(verdicts.index[verdicts == "not reproduced"]) == ["ii"]
-        and list(explained[["iv", "vii"]]) == ["reproduced", "not reproduced"],
+        and list(explained[["iv", "vii"]]) == ["reproduced", "not reproduced"]
+        and min(len(fitting), len(unexplained)),
         instead=f"{(verdicts == 'reproduced').sum()} of the paper's seven claims are reproduced.",
     )
 

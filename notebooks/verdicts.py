@@ -87,6 +87,7 @@ if tested:
     held = overall[overall.verdict == "reproduced"]
     gain, unopposed, then_whitened = map(figure_of, ("ii", "ii-unopposed", "iii"))
     near = rows_of("iii").query("verdict == 'inconclusive'")
+    unexplained = other_tables("iii-leace").query("verdict == 'not reproduced'")
     on_transformers = rfd_on_transformers(study, lambda row: number(row.value, signed=True))
     finding(
         f"**Judged on their scores, {COUNTS[len(held)]} of the paper's seven claims hold in our runs.** We could test "
@@ -95,8 +96,9 @@ if tested:
         "whitening then adds nothing. For a transformer such as BERT, whitening still adds much after RFD. That is the paper's pattern.\n\n"
         f"Claim (ii), that RFD helps, fails as far as we could train. {on_transformers} The paper tries more settings and more epochs, and may be right at those. "
         f"Claim (iii), that whitening adds nothing to RFD for a table of word vectors, stays open: for {names_of(near.model)} it is too close to call.\n\n"
-        "**Of the paper's explanations, the main one holds:** for its three transformers, whitening does more than remove frequency. "
-        f"Others fare less well. Half of RFD's gain for {name_of(followed)} remains when we switch off the part of RFD that removes "
+        "**The paper's conclusion has two halves, and one of them holds:** for its three transformers, whitening does more than remove frequency. "
+        f"The other is that, for a table, whitening mostly removes frequency. That holds for {name_of(followed)}, but not for {names_of(unexplained.model)}. "
+        f"Two more of its explanations fall short. Half of RFD's gain for {name_of(followed)} remains when we switch off the part of RFD that removes "
         "frequency. And frequency is still in the vectors after whitening, though the paper's pictures no longer show it.",
         holds="explanation" in overall
         and overall.verdict.drop(held.index).to_dict()
@@ -105,6 +107,9 @@ if tested:
         and list(overall.index[overall.own_run == 0]) == ["iii", "v", "vi"]
         and gain.verdict == then_whitened.verdict == overall.explanation["iv"] == "reproduced"
         and overall.own_run["iv"] == 3
+        and one(study["model_verdicts"].query("claim == 'iii'"), followed).explanation
+        == "reproduced"
+        and len(unexplained)
         and 0.4 < unopposed.value / gain.value < 0.6
         and overall.explanation["vii"] == "not reproduced",
         instead="the verdicts are as follows.",
@@ -267,7 +272,8 @@ if {"ii", "iv-leace", "vii-before"} <= tested:
 # %% [markdown]
 # ## (iii) For static models, whitening adds nothing to RFD
 #
-# We take a static model after RFD, and score it before and after whitening.
+# We take a static model after RFD, and score it before and after whitening. The paper's words are that whitening gave "no significant
+# improvement". A test with too few pairs would always find that, so we ask for more: the whole interval must be below one point.
 #
 # The paper's explanation is that, for a static model, whitening and removing frequency do much the same thing. To test
 # that, frequency must really be gone, and RFD does not ensure it. So we use [LEACE](glossary.md#leace), a formula that
@@ -291,10 +297,11 @@ if {"iii", "iii-leace"} <= tested:
     )
     if len(others := other_tables("iii")):
         finding(
-            f"The result does not carry over to {names_of(others.model)}. After RFD, whitening adds "
-            f"{estimate(others.iloc[0], signed=False)}, which is too close to call. After LEACE, it clearly adds "
+            f"We cannot say the same of {names_of(others.model)}. After RFD, whitening adds "
+            f"{estimate(others.iloc[0], signed=False)}, which fits the paper's words, but is too close to call by our rule. After LEACE, it clearly adds "
             f"{span(other_tables('iii-leace').value)} points. To settle the claim would take the paper's own three static models, and perhaps more test pairs.",
             holds=list(others.verdict) == ["inconclusive"]
+            and (others.low <= 0).all()
             and (other_tables("iii-leace").verdict == "not reproduced").all(),
             instead=f"whitening adds {each(rows_of('iii-leace'))} after LEACE.",
         )

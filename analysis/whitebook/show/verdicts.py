@@ -72,7 +72,8 @@ def by_claim(study: Any) -> None:
             explained = f"*{reason}.* {_grouped(models, 'explanation', row.explanation)}"
         scored = _grouped(models, "verdict", row.verdict)
         if row.fails_on_short_budget:
-            scored += " It fails at the settings that we tried, which are few of the paper's."
+            failing = names_of(models[models.verdict == "not reproduced"].model)
+            scored += f" For {failing}, we tried only a few of the paper's settings."
         lines.append([f"[{heading}](verdicts.ipynb#{anchor})", scored, explained])
     # In Markdown, since the book resolves no link in HTML; the box gives it a result table's look.
     rows = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
@@ -162,7 +163,7 @@ def rfd_on_transformers(study: Any, describe: Callable[[Any], str]) -> str:
         "reproduced": "which is a clear gain",
         "inconclusive": "which is too uncertain to count",
         "not reproduced": "which goes against the claim, at the settings that we tried",
-        SHORT_BUDGET: "but that training was too limited to refute the claim",
+        SHORT_BUDGET: "but that refutes nothing, as there we did not try the authors' own setting",
     }
     outcomes = tests.verdict.mask(tests.withheld == SHORT_BUDGET, SHORT_BUDGET)
     changes = [

@@ -44,7 +44,7 @@ CLAIMS = {
     "ii": Claim(
         "RFD helps every model but GNews",
         STATIC + CONTEXTUAL,
-        "The whole gain comes from removing frequency",
+        "As we read it, the whole gain comes from removing frequency",
     ),
     "iii": Claim(
         "For static models, whitening adds nothing to RFD",
