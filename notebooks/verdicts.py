@@ -250,7 +250,7 @@ if "ii" in tested and len(transformers):
         say(
             f"We tried only [part of the paper's settings](rfd.ipynb#choosing-a-setting) for {names_of(short.model)}, "
             "and a transformer's score can [swing widely during training](rfd.ipynb#a-transformer-epoch-by-epoch). "
-            "The intervals leave out that unsteadiness, and even [a change of precision and processor](manual/limits.md#rfd) can outweigh these gains. "
+            "The intervals leave out that unsteadiness, and even [a change of precision](manual/limits.md#rfd) can outweigh these gains. "
             "To settle the claim beyond those settings would take the rest of them, several seeds, and more test pairs. That needs a GPU."
         )
 
