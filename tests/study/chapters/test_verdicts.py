@@ -224,7 +224,7 @@ def test_a_claim_is_marked_if_only_a_short_budget_refutes_it(noise, is_marked, m
     monkeypatch.setattr(page, "say", said.append)
     page.by_claim(found)
     (line,) = (line for line in said[0].splitlines() if "[(ii)" in line)
-    assert ("at the settings that we tried" in line) == is_marked
+    assert ("we tried only a few of the paper's settings" in line) == is_marked
 
 
 def test_a_collapse_counts_against_rfd_and_says_nothing_of_whitening_after_it():
