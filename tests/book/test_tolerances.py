@@ -57,7 +57,7 @@ def test_a_method_that_does_what_any_other_does_is_noticed(name):
 def test_a_code_that_loses_a_little_is_noticed_and_a_third_of_that_is_not(method):
     fault = 3 if method == "bits" else 0.6
     fault = 4.5 if method in ITERATED_RIVALS["method"] else fault
-    fault = 1.2 if method in SIGNS["method"] else fault
+    fault = 0.8 if method in SIGNS["method"] else fault
     own = open_results()["codes"].query("method == @method and kind == 'trained'")
     assert len(differences("codes", own.assign(value=own.value - fault), own)) == len(own) > 0
     assert not differences("codes", own.assign(value=own.value - fault / 3), own)

@@ -54,8 +54,8 @@ RULES = [
     Rule(USES, BOUNDS, 0.6, {"task": ["search", "classify"]}),
     Rule(CODES, VALUE, 0.3),
     Rule(CODES, BOUNDS, 0.6),
-    Rule(CODES, VALUE, 0.8, SIGNS),
-    Rule(CODES, BOUNDS, 1.6, SIGNS),
+    Rule(CODES, VALUE, 0.5, SIGNS),
+    Rule(CODES, BOUNDS, 1.3, SIGNS),
     # Full whitening magnifies a direction that is hardly more than rounding.
     Rule("uses", VALUE, 1.2, {"task": ["search"], "method": ["whiten"]}),
     Rule("uses", BOUNDS, 2, {"task": ["search"], "method": ["whiten"]}),
